@@ -1,0 +1,195 @@
+"""Every setting comes from the environment; docs/settings.md lists them."""
+
+import base64
+import math
+import secrets
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+from config import home
+
+env = environ.Env()
+
+
+def text(name: str, default: str = "") -> str:
+    return env.str(name, "").strip() or default
+
+
+def number(name: str, default: float) -> float:
+    try:
+        value = float(text(name, str(default)))
+    except ValueError:
+        value = math.nan
+    if value != default and not 0 < value < 10**7:
+        raise ImproperlyConfigured(f"{name} must be a positive number, not {text(name)!r}.")
+    return value
+
+
+def items(name: str) -> list[str]:
+    return [item.strip() for item in text(name).split(",") if item.strip()]
+
+
+ONCEWARD_HOME = home.prepare(
+    Path(text("ONCEWARD_HOME", platformdirs.user_data_dir("onceward"))).expanduser().absolute()
+)
+ONCEWARD_PUBLIC_URL = text("ONCEWARD_PUBLIC_URL").rstrip("/")
+ONCEWARD_PRIVATE_HOSTS = [host.lower() for host in items("ONCEWARD_PRIVATE_HOSTS")]
+ONCEWARD_SANDBOX_PORT = int(number("ONCEWARD_SANDBOX_PORT", 0))
+if ONCEWARD_SANDBOX_PORT:
+    ONCEWARD_PRIVATE_HOSTS.append(f"127.0.0.1:{ONCEWARD_SANDBOX_PORT}")
+
+ONCEWARD_POLL_SECONDS = number("ONCEWARD_POLL_SECONDS", 30)
+ONCEWARD_REQUEST_SECONDS = number("ONCEWARD_REQUEST_SECONDS", 30)
+ONCEWARD_RETRY_SECONDS = number("ONCEWARD_RETRY_SECONDS", 30)
+ONCEWARD_SETTLE_SECONDS = number("ONCEWARD_SETTLE_SECONDS", 300)
+ONCEWARD_LOCK_SECONDS = number("ONCEWARD_LOCK_SECONDS", 480)
+ONCEWARD_RECOVER_SECONDS = number("ONCEWARD_RECOVER_SECONDS", 600)
+
+SECRET_KEY = text("ONCEWARD_SECRET_KEY") or home.secret(
+    ONCEWARD_HOME / "secret-key", lambda: secrets.token_urlsafe(50)
+)
+# Apart from SECRET_KEY, so that replacing one does not cost the other. The first key encrypts.
+ONCEWARD_CREDENTIAL_KEYS = items("ONCEWARD_CREDENTIAL_KEYS") or [
+    home.secret(
+        ONCEWARD_HOME / "credential-key",
+        lambda: base64.urlsafe_b64encode(secrets.token_bytes(32)).decode(),
+    )
+]
+
+DEBUG = False
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if ONCEWARD_PUBLIC_URL:
+    _public = urlsplit(ONCEWARD_PUBLIC_URL)
+    if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
+        raise ImproperlyConfigured("ONCEWARD_PUBLIC_URL must look like https://desk.example.org.")
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [ONCEWARD_PUBLIC_URL]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+
+if text("DATABASE_URL"):
+    _database = env.db("DATABASE_URL")
+else:
+    _database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": home.private_file(ONCEWARD_HOME / "onceward.sqlite3"),
+    }
+if _database.get("ENGINE") == "django.db.backends.sqlite3":
+    _database["OPTIONS"] = {
+        # A deferred transaction that reads and then writes fails at once under contention.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        # An attempt must survive a power cut.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    }
+elif _database.get("ENGINE") == "django.db.backends.postgresql":
+    _options = _database.setdefault("OPTIONS", {})
+    # A pool opened before the workers fork would have them share its sockets.
+    _options.pop("pool", None)
+    _options.setdefault("connect_timeout", 10)
+else:
+    raise ImproperlyConfigured("DATABASE_URL must start with postgres:// or sqlite://.")
+DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+Q_CLUSTER = {
+    "name": "onceward",
+    "orm": "default",
+    "broker_class": "publishing.broker.Broker",
+    "workers": 5,  # two lanes, two that drain, and one to answer a ring
+    "timeout": max(1, int(ONCEWARD_LOCK_SECONDS * 3 / 4)),
+    "retry": ONCEWARD_LOCK_SECONDS,
+    "queue_limit": 1,
+    "bulk": 1,
+    "poll": 0.1,
+    "recycle": 0,  # recycling a worker during shutdown hangs the cluster
+    "ack_failures": True,
+    "save_limit": -1,
+    "scheduler": False,
+    "log_level": "WARNING",
+}
+
+INSTALLED_APPS = [
+    "config",
+    "publishing",
+    "campaigns",
+    "channels",
+    "config.apps.AdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django_q",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "config.urls"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+
+# A wheel carries templates and static files inside this package; a checkout has them beside it.
+_package = Path(__file__).resolve().parent
+_assets = _package / "_assets" if (_package / "_assets").is_dir() else _package.parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+MEDIA_ROOT = ONCEWARD_HOME / "media"
+MEDIA_URL = "/media/"
+FILE_UPLOAD_PERMISSIONS = 0o600
+
+TIME_ZONE = "UTC"
+USE_TZ = True
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "config": {"level": "INFO"},
+        "publishing": {"level": "INFO"},
+        "django.request": {"level": "ERROR"},
+        "django-q": {"handlers": ["stderr"], "propagate": False},
+    },
+}
