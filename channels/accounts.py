@@ -1,0 +1,200 @@
+"""Adding and changing accounts: ask the network first, outside any transaction, then store."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from channels import http, vault
+from channels.actors import Actor
+from channels.addresses import site_url
+from channels.errors import FieldRefused, Refused
+from channels.failures import Credential, Failure
+from channels.models import Account, Cause
+from channels.providers import provider_for
+from channels.providers.base import Provider
+from channels.providers.types import Login, Profile, Session
+from channels.signals import account_changed
+from channels.text import printable
+from channels.zones import zone_name
+
+CHECK_EVERY = timedelta(days=1)
+
+
+@dataclass
+class Proposal:
+    """An account as it would be stored, with the network's answer."""
+
+    account: Account
+    login: Login
+    profile: Profile | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def account_propose(
+    existing: Account | None,
+    *,
+    label: str,
+    network: str,
+    zone: str,
+    enabled: bool,
+    settings: Mapping[str, Any],
+) -> Proposal:
+    """Check the input and the connection. Settings that are left out keep their stored values."""
+    label, network = label.strip(), network.strip().lower()
+    for name, value, limit in (("label", label, 100), ("network", network, 50)):
+        if not value or len(value) > limit or not value.isprintable():
+            raise FieldRefused(name, f"The {name} must be one line of 1 to {limit} characters.")
+    if existing and existing.network != network:
+        raise FieldRefused("network", f"This label is on {existing.network}. Use a new label.")
+    account = Account(label=label, network=network, zone=zone_name(zone), enabled=enabled)
+    if existing:
+        account.pk, account.callback_id = existing.pk, existing.callback_id
+    if not (kind := provider_for(network)):
+        # Nothing tells which of its settings are secret, so all of them are.
+        secrets = settings or (_stored_secrets(existing) if existing else {})
+        warning = f"Onceward cannot publish to {network!r}. Its placements will be blocked."
+        return Proposal(account, Login("", secrets=secrets), warnings=[warning])
+
+    proposal = Proposal(account, _login(kind, existing, settings))
+    provider = kind(proposal.login)
+    answer = provider.guarded(partial(_connect, provider, account))
+    if isinstance(answer, Profile):
+        _same_identity(existing, answer)
+        proposal.profile = answer
+    elif not enabled and (not existing or proposal.login == _login(kind, existing, {})):
+        # An account must be easy to switch off when its server is down or its token is dead.
+        proposal.warnings.append(f"Saved as switched off, but not checked. {answer.reason}")
+    else:
+        secret = next(setting.name for setting in kind.asks_for if setting.secret)
+        raise FieldRefused(secret if isinstance(answer, Credential) else "server", answer.reason)
+    return proposal
+
+
+def _connect(provider: Provider, account: Account) -> Profile:
+    profile = provider.connect()
+    extra = provider.subscribe(site_url(f"/callbacks/{account.callback_id}/"))
+    secrets = {**profile.session.secrets, **extra.secrets}
+    return replace(profile, session=replace(profile.session, secrets=secrets))
+
+
+def _stored_secrets(account: Account) -> dict[str, Any]:
+    try:
+        return vault.unseal(account.sealed)
+    except Failure:
+        return {}  # entering them again is the cure for a lost key
+
+
+def _login(kind: type[Provider], existing: Account | None, given: Mapping[str, Any]) -> Login:
+    asked = {setting.name: setting for setting in kind.asks_for}
+    for name, value in given.items():
+        if name not in asked:
+            takes = ", ".join(asked)
+            raise FieldRefused(name, f"{kind.title} has no such setting. It takes: {takes}.")
+        if not isinstance(value, str) or len(value) > 4000 or not value.strip().isprintable():
+            raise FieldRefused(name, "This must be one line of text.")
+    typed = {name: value.strip() for name, value in given.items() if value.strip()}
+    stored: dict[str, Any] = {}
+    if existing:
+        stored = {"server": existing.server, **existing.settings, **_stored_secrets(existing)}
+    server = typed.get("server") or stored.get("server") or asked["server"].default
+    if not server:
+        raise FieldRefused("server", f"{kind.title} needs the server's address.")
+    moved = (server := http.server_url(server)) != (stored.get("server") or server)
+
+    settings: dict[str, str] = {}
+    secrets: dict[str, str] = {}
+    if not moved and "callback_secret" in stored:
+        secrets["callback_secret"] = stored["callback_secret"]
+    for name, setting in asked.items():
+        if name == "server":
+            continue
+        if setting.secret and moved and name not in typed:
+            raise FieldRefused(name, "The server has changed, so this must be given again.")
+        if not (value := typed.get(name) or stored.get(name) or setting.default):
+            raise FieldRefused(name, f"{kind.title} needs the {setting.label.lower()}.")
+        (secrets if setting.secret else settings)[name] = value
+    return Login(server, settings, secrets)
+
+
+def _same_identity(existing: Account | None, profile: Profile) -> None:
+    if existing and existing.identity and existing.identity != profile.identity:
+        raise FieldRefused(
+            "label",
+            f"This label is {existing.remote_name}, but these credentials are for "
+            f"{printable(profile.name, 300)}. Add that account under a new label.",
+        )
+
+
+@transaction.atomic
+def account_store(proposal: Proposal, actor: Actor) -> Account:
+    new, login, profile = proposal.account, proposal.login, proposal.profile
+    if Account.objects.filter(label=new.label).exclude(pk=new.pk).exists():
+        raise Refused(f"Another account is already labelled {new.label!r}.")
+    account = account_lock(new.pk) if new.pk else new
+    account.label, account.zone, account.enabled = new.label, new.zone, new.enabled
+    if profile or not new.pk or not provider_for(new.network):
+        account.server, account.settings = login.server, dict(login.settings)
+        _set_secrets(account, login.secrets, profile.session if profile else Session())
+    if profile:
+        _same_identity(account, profile)
+        account.trouble = account.trouble_reason = ""
+        _set_profile(account, profile)
+        twins = Account.objects.filter(network=account.network, identity=account.identity)
+        if twin := twins.exclude(pk=account.pk).first():
+            proposal.warnings.append(f"{twin.label!r} is the same account: {twin.remote_name}.")
+    elif not account.identity:
+        account.trouble, account.trouble_reason = Cause.NEEDS_RECONNECT, "It has never connected."
+    account.save()
+    account_changed.send(Account, account=account, actor=actor)
+    return account
+
+
+def account_lock(pk: int) -> Account:
+    return Account.objects.select_for_update(no_key=True).get(pk=pk)
+
+
+def _set_secrets(account: Account, secrets: Mapping[str, Any], session: Session) -> None:
+    account.sealed = vault.seal({**secrets, **session.secrets})
+    account.credentials_version += 1
+    account.refresh_at, account.expires_at = session.refresh_at, session.expires_at
+    account.refreshing_until = None
+
+
+def _set_profile(account: Account, profile: Profile) -> None:
+    account.remote_id, account.identity = profile.remote_id, profile.identity
+    account.remote_name, account.profile_url = printable(profile.name, 300), profile.url
+    account.facts = dict(profile.facts)
+    account.checked_at = timezone.now()
+    account.check_after = account.checked_at + CHECK_EVERY
+
+
+# The rest take an account that the caller has locked.
+
+
+def account_renew(account: Account, session: Session) -> None:
+    """Store refreshed tokens. A token that the reply left out keeps its stored value."""
+    session = replace(session, expires_at=session.expires_at or account.expires_at)
+    _set_secrets(account, vault.unseal(account.sealed), session)
+    account.save()
+
+
+def account_confirm(account: Account, profile: Profile, actor: Actor) -> None:
+    """Store what a routine check found."""
+    if profile.identity != account.identity:
+        reason = f"Its credentials are now for {printable(profile.name, 300)}."
+        account_pause(account, Cause.NEEDS_RECONNECT, reason, actor)
+    else:
+        _set_profile(account, profile)
+        account.save()
+
+
+def account_pause(account: Account, cause: Cause, reason: str, actor: Actor) -> None:
+    if account.trouble != cause:
+        account.trouble, account.trouble_reason = cause, reason
+        account.save(update_fields=["trouble", "trouble_reason"])
+        account_changed.send(Account, account=account, actor=actor, paused=True)

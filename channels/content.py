@@ -1,0 +1,64 @@
+"""What is sent: the payload that arming freezes, in no network's own format."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from django.core.files.storage import default_storage
+
+from channels.failures import Rejected
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: str  # in media storage, named by its content, and never rewritten
+    mime: str
+    size: int
+    width: int
+    height: int
+    alt: str = ""
+
+    @property
+    def url(self) -> str:
+        return default_storage.url(self.path)
+
+    def read(self, offset: int = 0, length: int = -1) -> bytes:
+        try:
+            with default_storage.open(self.path) as file:
+                file.seek(offset)
+                return file.read(length)
+        except OSError:
+            raise Rejected("A picture's file is missing from the media folder.") from None
+
+
+@dataclass(frozen=True)
+class Card:
+    url: str
+    title: str
+    description: str
+    picture: Picture | None = None
+
+
+@dataclass(frozen=True)
+class Content:
+    parts: tuple[str, ...]  # more than one makes a thread; pictures and card go with the first
+    content_warning: str = ""
+    language: str = ""
+    visibility: str = "public"
+    pictures: tuple[Picture, ...] = ()
+    card: Card | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        card = self.card
+        return {
+            **vars(self),
+            "parts": list(self.parts),
+            "pictures": [dict(vars(picture)) for picture in self.pictures],
+            "card": card and {**vars(card), "picture": card.picture and dict(vars(card.picture))},
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        if card := data["card"]:
+            card = Card(**{**card, "picture": card["picture"] and Picture(**card["picture"])})
+        pictures = tuple(Picture(**picture) for picture in data["pictures"])
+        return cls(**{**data, "parts": tuple(data["parts"]), "pictures": pictures, "card": card})

@@ -1,0 +1,48 @@
+"""The ways a call can fail. Providers name the class; the engine alone decides what follows."""
+
+from datetime import timedelta
+
+
+class Failure(Exception):
+    """`reason` is shown to editors."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class Credential(Failure):
+    """The network no longer accepts the account's credentials."""
+
+
+class RateLimit(Failure):
+    def __init__(self, reason: str, wait: timedelta | None) -> None:
+        super().__init__(reason)
+        self.wait = wait
+
+
+class NotSent(Failure):
+    """It provably did not publish."""
+
+    def __init__(self, reason: str, *, forget_handles: bool = False) -> None:
+        super().__init__(reason)
+        self.forget_handles = forget_handles
+
+
+class Rejected(Failure):
+    """The network refuses this content."""
+
+
+class AlreadyExists(Failure):
+    """The network already holds something under this key or handle."""
+
+
+class OperatorFault(Failure):
+    """The installation is at fault, not the content or the account."""
+
+
+class Unknown(Failure):
+    """It may have published."""

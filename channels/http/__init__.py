@@ -1,0 +1,7 @@
+"""The one HTTP client: no retries, redirects, cookies or proxies, and a deadline on everything."""
+
+from channels.http.client import Reply, request
+from channels.http.deadlines import limits, ticks
+from channels.http.guard import server_url
+
+__all__ = ["Reply", "limits", "request", "server_url", "ticks"]

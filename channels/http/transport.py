@@ -1,0 +1,145 @@
+"""Connections that keep a total deadline, pass the guard, and know whether they have written."""
+
+import math
+import os
+import socket
+import ssl
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from requests.adapters import HTTPAdapter
+from requests.utils import DEFAULT_CA_BUNDLE_PATH
+from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
+from urllib3.connection import HTTPConnection, HTTPSConnection
+
+from channels.failures import NotSent, OperatorFault
+from channels.http import guard
+from channels.http.deadlines import ticks
+
+# Writing to a connection just as its server closes it cannot be told from a lost reply. Servers
+# keep one for two seconds at least, so a connection that has idled longer is not used again.
+_IDLE_SECONDS = 1.5
+
+
+@dataclass
+class Call:
+    deadline: float
+    send_by: float
+    keep_alive: bool
+    written: bool = False
+
+    def remaining(self) -> float:
+        if (left := self.deadline - ticks()) <= 0:
+            raise TimeoutError
+        return left
+
+
+current_call: ContextVar[Call] = ContextVar("call")
+
+
+class _Socket(socket.socket):
+    """A plain timeout starts again at each read, so a dripping reply would never end."""
+
+    def recv_into(self, *args: Any, **kwargs: Any) -> int:
+        self.settimeout(current_call.get().remaining())
+        return super().recv_into(*args, **kwargs)
+
+    def sendall(self, *args: Any, **kwargs: Any) -> None:
+        call = current_call.get()
+        self.settimeout(call.remaining())
+        if not call.written and ticks() > call.send_by:
+            raise NotSent("The worker stalled past its send-by time, so it did not send.")
+        call.written = True
+        super().sendall(*args, **kwargs)
+
+
+class _TLSSocket(_Socket, ssl.SSLSocket):
+    def send(self, *args: Any, **kwargs: Any) -> int:
+        self.settimeout(current_call.get().remaining())
+        return super().send(*args, **kwargs)
+
+
+def _connect(host: str, port: int) -> socket.socket:
+    found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+    if not guard.is_listed(host, port) and not all(guard.is_public(str(a[4][0])) for a in found):
+        raise OperatorFault(
+            f"{host} is a private address. The operator can allow it in ONCEWARD_PRIVATE_HOSTS."
+        )
+    call = current_call.get()
+    # To the addresses just checked: a second look-up could be answered differently.
+    for tried, (family, kind, protocol, _, address) in enumerate(found, 1):
+        sock = None
+        try:
+            sock = _Socket(family, kind, protocol)
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            sock.settimeout(call.remaining() / (1 if tried == len(found) else 3))
+            sock.connect(address)
+            sock.settimeout(call.remaining())
+            return sock
+        except OSError:
+            if sock:
+                sock.close()
+            if tried == len(found):
+                raise
+    raise socket.gaierror
+
+
+class _Connection(HTTPConnection):
+    idle_since = -math.inf
+
+    def _new_conn(self) -> socket.socket:
+        return _connect(self.host, self.port)
+
+    def getresponse(self) -> Any:
+        response = super().getresponse()
+        self.idle_since = ticks() if current_call.get().keep_alive else -math.inf
+        return response
+
+    @property
+    def is_connected(self) -> bool:
+        return ticks() - self.idle_since < _IDLE_SECONDS and super().is_connected
+
+
+class _TLSConnection(_Connection, HTTPSConnection):
+    pass
+
+
+class _Pool(HTTPConnectionPool):
+    ConnectionCls = _Connection
+
+
+class _TLSPool(HTTPSConnectionPool):
+    ConnectionCls = _TLSConnection
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    """One for all connections: loading the certificates costs far more than a call."""
+    bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE")
+    context = ssl.create_default_context(cafile=bundle or DEFAULT_CA_BUNDLE_PATH)
+    context.sslsocket_class = _TLSSocket
+    return context
+
+
+class _Adapter(HTTPAdapter):
+    def __init__(self) -> None:
+        super().__init__(pool_connections=200, pool_maxsize=200, max_retries=0)
+        self.poolmanager.pool_classes_by_scheme = {"http": _Pool, "https": _TLSPool}
+
+    def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
+        host, _ = super().build_connection_pool_key_attributes(*args, **kwargs)
+        return host, {"ssl_context": _tls_context()} if host["scheme"] == "https" else {}
+
+    def cert_verify(self, *args: Any, **kwargs: Any) -> None:
+        """The shared context verifies; the inherited method would load the bundle again."""
+
+
+@cache
+def adapter() -> HTTPAdapter:
+    return _Adapter()
+
+
+# A forked worker must not share its parent's sockets.
+os.register_at_fork(after_in_child=adapter.cache_clear)

@@ -1,0 +1,82 @@
+"""Storing pictures without their metadata, and fitting them to a network's limits."""
+
+import hashlib
+from dataclasses import replace
+from functools import lru_cache
+from io import BytesIO
+from pathlib import PurePath
+
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from PIL import Image, ImageOps
+
+from channels.content import Picture
+from channels.errors import FieldRefused
+
+MAX_BYTES = 30_000_000
+MAX_PIXELS = 50_000_000
+_FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "GIF"]
+
+
+def picture_store(upload: File) -> Picture:
+    """Check an upload by its content and keep an upright copy with no location or camera data."""
+    if upload.size > MAX_BYTES:
+        raise FieldRefused("file", f"A picture may be {MAX_BYTES // 10**6} MB at most.")
+    too_large = FieldRefused(
+        "file", f"A picture may have {MAX_PIXELS // 10**6} megapixels at most."
+    )
+    try:
+        image = Image.open(upload, formats=_FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise too_large
+        # A phone's JPEG (MPO) holds previews as further frames, and is still one picture.
+        if image.format != "MPO" and getattr(image, "is_animated", False):
+            raise FieldRefused("file", "Animated pictures are not supported.")
+        upright = ImageOps.exif_transpose(image)
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, SyntaxError, ValueError):
+        raise FieldRefused("file", "This is not a whole JPEG, PNG, WebP, AVIF or GIF.") from None
+    lossless = image.format in ("PNG", "GIF") or upright.has_transparency_data
+    data = _encode(upright, "PNG" if lossless else "JPEG", quality=92)
+    path = f"pictures/{hashlib.sha256(data).hexdigest()}.{'png' if lossless else 'jpg'}"
+    _save(path, data)
+    return Picture(path, "image/png" if lossless else "image/jpeg", len(data), *upright.size)
+
+
+def picture_fit(picture: Picture, *, max_bytes: int, max_side: int) -> Picture:
+    if picture.size <= max_bytes and max(picture.width, picture.height) <= max_side:
+        return picture
+    path = f"pictures/{PurePath(picture.path).stem}-{max_side}-{max_bytes}.jpg"
+    if not default_storage.exists(path):
+        image = Image.open(BytesIO(picture.read()))
+        image.thumbnail((max_side, max_side))
+        while len(data := _encode(image, "JPEG", quality=85)) > max_bytes and max(image.size) > 16:
+            shrink = min(0.9, (max_bytes / len(data)) ** 0.5)
+            image.thumbnail((max(image.size) * shrink,) * 2)
+        _save(path, data)
+    return replace(_stored_jpeg(path), alt=picture.alt)
+
+
+@lru_cache(maxsize=1024)
+def _stored_jpeg(path: str) -> Picture:
+    with default_storage.open(path) as file:
+        return Picture(path, "image/jpeg", file.size, *Image.open(file).size)
+
+
+def _encode(image: Image.Image, kind: str, quality: int) -> bytes:
+    profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
+    if image.mode.startswith("I"):
+        image = image.point(lambda level: level / 256)  # 16-bit grey would otherwise clip to white
+    image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    if kind == "JPEG" and image.mode == "RGBA":
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    image.info = {}
+    image.save(buffer := BytesIO(), kind, quality=quality, icc_profile=profile)
+    return buffer.getvalue()
+
+
+def _save(path: str, data: bytes) -> None:
+    if not default_storage.exists(path):
+        default_storage.save(path, ContentFile(data))

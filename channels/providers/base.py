@@ -1,0 +1,188 @@
+import logging
+import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator
+from datetime import timedelta
+from typing import Any, ClassVar, TypeVar
+from urllib.parse import quote
+
+from django.conf import settings
+
+from channels import http
+from channels.content import Content
+from channels.failures import Credential, Failure, Unknown
+from channels.providers.types import (
+    Abilities,
+    Login,
+    Post,
+    Profile,
+    Recovery,
+    Send,
+    Session,
+    Setting,
+    Sighting,
+    Step,
+)
+from channels.text import graphemes, links, printable
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+# How much further back than our own time a search looks, in case the server's clock is behind.
+CLOCK_SKEW = timedelta(minutes=5)
+
+
+class Provider(ABC):
+    """One network. It builds requests and reads replies, and never touches the database."""
+
+    network: ClassVar[str]
+    title: ClassVar[str]
+    asks_for: ClassVar[tuple[Setting, ...]]
+    defaults: ClassVar[Abilities]
+    recovery: ClassVar[Recovery]
+    can_refresh: ClassVar[bool] = False
+
+    def __init__(self, login: Login) -> None:
+        self.login = login
+
+    # Checking copy
+
+    @property
+    def abilities(self) -> Abilities:
+        return self.defaults
+
+    def length(self, text: str, content_warning: str = "") -> int:
+        return graphemes(text)
+
+    def problems(self, content: Content) -> Iterator[str]:
+        """Why the network would refuse this content, or would drop some of it."""
+        can = self.abilities
+        for index, text in enumerate(content.parts):
+            what = f"Part {index + 1}" if len(content.parts) > 1 else "The text"
+            if not text.strip() and (index or not content.pictures):
+                yield f"{what} is empty."
+            elif problem := self.length_problem(text, content.content_warning):
+                yield f"{what} is too long: {problem}."
+        if content.content_warning and not can.content_warning:
+            yield f"{self.title} has no content warnings."
+        if content.language and not can.language:
+            yield f"{self.title} has no language tags."
+        if content.visibility not in can.visibilities:
+            yield f"{self.title} has no {content.visibility} posts."
+        if content.card and can.card == "none":
+            yield f"{self.title} has no link cards."
+        if content.card and can.card == "fetched" and not any(links(content.parts[0])):
+            yield f"{self.title} makes its card from a link in the text, and the text has none."
+        if len(content.pictures) > can.max_pictures:
+            yield f"{self.title} takes {can.max_pictures} pictures, not {len(content.pictures)}."
+        for number, picture in enumerate(content.pictures, 1):
+            if len(picture.alt) > can.alt_length:
+                yield f"Picture {number}'s alt text is over {can.alt_length:,} characters."
+            if picture.size > can.picture_bytes:
+                yield f"Picture {number} cannot be made smaller than {can.picture_bytes:,} bytes."
+
+    def length_problem(self, text: str, content_warning: str) -> str | None:
+        length, limit = self.length(text, content_warning), self.abilities.max_length
+        if length > limit:
+            return f"{length:,} characters as {self.title} counts them, and the limit is {limit:,}"
+        return None
+
+    # Calling the network. Each of these returns its result or raises a Failure.
+
+    @abstractmethod
+    def connect(self) -> Profile:
+        """Log in with what a person gave, and learn whose account this is."""
+
+    def check(self) -> Profile:
+        """Confirm that the stored credentials still work."""
+        return self.connect()
+
+    def refresh(self) -> Session:
+        raise Credential(f"{self.title} credentials cannot be renewed without a person.")
+
+    @abstractmethod
+    def next_step(self, send: Send) -> Step:
+        """Choose, from the stored handles alone, the next call towards publishing this part."""
+
+    def search(self, send: Send, owned: Collection[str]) -> Sighting:
+        """Look for this part, passing over the posts in `owned`, which are known to be others."""
+        raise Unknown(f"{self.title} offers no way to look for a post.")
+
+    def proves_absence(self, send: Send) -> bool:
+        """Whether a search that finds nothing shows that nothing is there."""
+        return self.recovery != Recovery.NOTHING
+
+    def copies(self, send: Send, owned: Collection[str]) -> tuple[Post, ...]:
+        """Other posts on the account that repeat this part, where they can be listed."""
+        return ()
+
+    def exists(self, post: Post) -> bool | None:
+        """Read a post back. None if the network offers no way to."""
+        return None
+
+    def post_at(self, link: str) -> Post | None:
+        """The post that a person's link leads to. None if the link does not tell."""
+        return None
+
+    def subscribe(self, callback_url: str) -> Session:
+        """Ask to be told of deliveries, where the network offers that."""
+        return Session()
+
+    def guarded(self, call: Callable[[], T]) -> T | Failure:
+        """Run one of the calls above. Whatever goes wrong comes back as a Failure, secret-free."""
+        try:
+            return call()
+        except Failure as failure:
+            failure.reason = printable(self._redact(failure.reason), 500)
+            return failure
+        except Exception:
+            logger.error("%s", self._redact(traceback.format_exc()))
+            return Unknown(f"{self.title}'s reply could not be understood.")
+
+    def _redact(self, text: str) -> str:
+        for secret in self.login.secrets.values():
+            if isinstance(secret, str) and len(secret) >= 4:
+                text = text.replace(secret, "[hidden]").replace(quote(secret), "[hidden]")
+        return text
+
+    # For subclasses
+
+    @property
+    def upload_seconds(self) -> float:
+        return 4 * settings.ONCEWARD_REQUEST_SECONDS
+
+    @property
+    def is_sandbox(self) -> bool:
+        return self.login.server == f"http://127.0.0.1:{settings.ONCEWARD_SANDBOX_PORT}"
+
+    def request(
+        self, method: str, path: str, token: str = "", server: str | None = None, **options: Any
+    ) -> http.Reply:
+        if token:
+            options["headers"] = {**options.get("headers", {}), "Authorization": f"Bearer {token}"}
+        return http.request(method, (server or self.login.server) + path, **options)
+
+    def unclear(self, reply: http.Reply) -> Unknown:
+        if 200 <= reply.status < 300:
+            return Unknown(f"The server answered {reply.status}, but not as {self.title} does.")
+        if 300 <= reply.status < 400:
+            return Unknown(f"The server redirects ({reply.status}): its address may have changed.")
+        return Unknown(f"The server answered with an error ({reply.status}).")
+
+    def required(self, reply: http.Reply, name: str) -> str:
+        """An id from a successful reply. Without it the reply settles nothing."""
+        value = reply.field(name)
+        if not value or len(value) > 500 or not value.isprintable():
+            raise self.unclear(reply)
+        return value
+
+
+def web_address(url: object) -> str:
+    """A network's link, if it is one that is safe to offer to a person."""
+    if isinstance(url, str) and url.isprintable() and len(url) <= 1000:
+        return url if any(start == 0 for start, _ in links(url)) else ""
+    return ""
+
+
+def segment(value: str) -> str:
+    """An opaque id as part of a path."""
+    return quote(value, safe="")

@@ -1,0 +1,3 @@
+from channels.providers.bluesky.provider import Bluesky
+
+__all__ = ["Bluesky"]

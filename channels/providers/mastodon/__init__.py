@@ -1,0 +1,3 @@
+from channels.providers.mastodon.provider import Mastodon
+
+__all__ = ["Mastodon"]

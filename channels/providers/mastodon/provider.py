@@ -1,0 +1,291 @@
+"""Mastodon, and servers that speak its API. Its idempotency key is sent but never trusted."""
+
+import html
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import cached_property, partial
+from pathlib import PurePath
+from typing import Any
+from urllib.parse import urlsplit
+from uuid import uuid5
+
+from channels.content import Content, Picture
+from channels.failures import Credential, Failure, NotSent, RateLimit, Rejected, Unknown
+from channels.http import Reply
+from channels.providers.base import CLOCK_SKEW, Provider, segment, web_address
+from channels.providers.mastodon import text as words
+from channels.providers.types import (
+    Abilities,
+    Post,
+    Profile,
+    Progress,
+    Recovery,
+    Send,
+    Setting,
+    Sighting,
+    Step,
+)
+from channels.text import printable
+
+SCOPES = "read:accounts read:statuses write:statuses write:media"
+_PAGE = 40
+# Our name for each of the server's own limits, and where its instance document has it.
+_LIMITS = {
+    "max_length": ("statuses", "max_characters"),
+    "max_pictures": ("statuses", "max_media_attachments"),
+    "url_length": ("statuses", "characters_reserved_per_url"),
+    "picture_bytes": ("media_attachments", "image_size_limit"),
+    "alt_length": ("media_attachments", "description_limit"),
+}
+
+
+class Mastodon(Provider):
+    network = "mastodon"
+    title = "Mastodon"
+    asks_for = (
+        Setting("server", "Server", "Such as https://mastodon.social"),
+        Setting("access_token", "Access token", f"With the scopes {SCOPES}.", secret=True),
+    )
+    defaults = Abilities(
+        max_length=500,
+        max_pictures=4,
+        picture_bytes=16 * 1024 * 1024,
+        picture_side=4096,
+        alt_length=1500,
+        content_warning=True,
+        language=True,
+        visibilities=("public", "unlisted", "private", "direct"),
+        card="fetched",
+    )
+    recovery = Recovery.SEARCH
+
+    @cached_property
+    def abilities(self) -> Abilities:
+        own = {k: v for k, v in self.login.facts.items() if hasattr(self.defaults, k)}
+        return replace(self.defaults, **own)
+
+    def length(self, text: str, content_warning: str = "") -> int:
+        return words.status_length(text, content_warning, self.login.facts.get("url_length", 23))
+
+    def problems(self, content: Content) -> Iterator[str]:
+        yield from super().problems(content)
+        if content.content_warning and not content.parts[0].strip():
+            yield "A content warning needs text behind it, or Mastodon posts it as the text."
+
+    def connect(self) -> Profile:
+        reply = self._call("GET", "/api/v1/accounts/verify_credentials")
+        if reply.status == 422:  # snac's answer to a bad token
+            raise Credential("The server does not accept this access token.")
+        if reply.status == 404:
+            raise Unknown("This address does not answer as a Mastodon server.")
+        remote_id = self.required(self._ok(reply), "id")
+        # Finding a post after a lost reply needs this right, so learn now if it is missing.
+        path = f"/api/v1/accounts/{segment(remote_id)}/statuses"
+        if self._call("GET", path, params={"limit": 1}).status == 403:
+            raise Credential(f"This token cannot read the account's posts. It needs {SCOPES}.")
+        url = web_address(reply.field("url"))
+        # An id is unique only on its server, whose own name outlasts a change of address.
+        home = urlsplit(url or self.login.server).netloc.lower()
+        name = f"@{reply.field('username') or reply.field('acct') or remote_id}@{home}"
+        return Profile(remote_id, f"{remote_id}@{home}", name, url, self._facts())
+
+    def _facts(self) -> dict[str, int]:
+        reply = self._call("GET", "/api/v2/instance")
+        if reply.status == 404:
+            reply = self._call("GET", "/api/v1/instance")
+        if reply.status == 404:
+            return {}
+        instance = self._ok(reply).json()
+        facts: dict[str, int] = {"snac": "snac/" in reply.field("version")}
+        for name, (group, member) in _LIMITS.items():
+            with suppress(KeyError, TypeError, ValueError):
+                if (limit := int(instance["configuration"][group][member])) > 0:
+                    facts[name] = limit
+        with suppress(KeyError, TypeError, ValueError):
+            facts.setdefault("max_length", int(instance["max_toot_chars"]))  # Pleroma's name
+        return facts
+
+    def next_step(self, send: Send) -> Step:
+        for number, picture in enumerate(send.pictures, 1):
+            name = f"picture {number}"
+            if name not in send.handles:
+                return Step(f"upload {name}", partial(self._upload, send, name, picture))
+        for number in range(1, len(send.pictures) + 1):
+            name = f"picture {number}"
+            if not send.handles[name]["ready"]:
+                return Step(f"check {name}", partial(self._poll, name, send.handles[name]))
+        return Step("publish", partial(self._publish, send), publishes=True)
+
+    def _upload(self, send: Send, name: str, picture: Picture) -> Progress:
+        # snac files an upload, and its alt text, under the name that it is given.
+        filename = f"{uuid5(send.key, name).hex}{PurePath(picture.path).suffix}"
+        reply = self._call(
+            "POST",
+            "/api/v2/media",
+            files={"file": (filename, picture.read(), picture.mime)},
+            data={"description": picture.alt},
+            seconds=self.upload_seconds,
+        )
+        media_id = self.required(self._ok(reply), "id")
+        return Progress({name: {"id": media_id, "ready": reply.status == 200, "checks": 0}})
+
+    def _poll(self, name: str, handle: dict[str, Any]) -> Progress:
+        reply = self._call("GET", f"/api/v1/media/{segment(handle['id'])}")
+        if reply.status == 404:
+            raise NotSent("The server has dropped an uploaded picture.", forget_handles=True)
+        ready, checks = self._ok(reply).status == 200, handle["checks"] + 1
+        wait = 0 if ready else min(60, 1.4 ** min(checks, 20) / 2)
+        return Progress({name: {**handle, "ready": ready, "checks": checks}}, wait)
+
+    def _publish(self, send: Send) -> Post:
+        content = send.content
+        body: dict[str, Any] = {"status": send.text, "visibility": content.visibility}
+        if content.content_warning:
+            body |= {"spoiler_text": content.content_warning, "sensitive": True}
+        if content.language:
+            body["language"] = content.language
+        if send.pictures:
+            body["media_ids"] = _media_ids(send)
+        if send.out:
+            body["in_reply_to_id"] = send.out[-1].id
+        headers = {"Idempotency-Key": str(send.part_key)}
+        reply = self._call("POST", "/api/v1/statuses", json=body, headers=headers)
+        if reply.status == 404 and send.out:
+            raise Rejected("The part of the thread that this one answers has been deleted.")
+        return Post(self.required(self._ok(reply), "id"), web_address(reply.field("url")))
+
+    def search(self, send: Send, owned: Collection[str]) -> Sighting:
+        matches: list[Post] = []
+        doubtful: list[Post] = []
+        for status in self._statuses_since(send.since):
+            if (
+                str(status["id"]) not in owned
+                and (same := self._is_same(status, send)) is not False
+            ):
+                post = Post(str(status["id"]), web_address(status.get("url")))
+                (matches if same else doubtful).append(post)
+        return Sighting(tuple(matches), tuple(doubtful))
+
+    def proves_absence(self, send: Send) -> bool:
+        # snac leaves these out of the listing, even for their author.
+        hidden = send.content.visibility in ("private", "direct") and self.login.facts.get("snac")
+        return not hidden
+
+    def copies(self, send: Send, owned: Collection[str]) -> tuple[Post, ...]:
+        return self.search(send, owned).matches
+
+    def _statuses_since(self, since: datetime) -> Iterator[dict[str, Any]]:
+        path = f"/api/v1/accounts/{segment(self.login.remote_id)}/statuses"
+        params: dict[str, Any] = {"limit": _PAGE, "exclude_reblogs": "true"}
+        seen: set[str] = set()
+        while True:
+            reply = self._ok(self._call("GET", path, params=params))
+            if not isinstance(page := reply.json(), list):
+                raise self.unclear(reply)
+            if not page:
+                return
+            if not (new := [status for status in page if status["id"] not in seen]):
+                # A server that does not page gives all it has, unless it cut the list short.
+                if len(page) in (20, _PAGE) or len(page) >= 200:
+                    raise Unknown("The server does not list its older posts, so some are unread.")
+                return
+            behind = max(timedelta(), datetime.now(UTC) - reply.server_time())
+            start = since - CLOCK_SKEW - behind
+            for status in new:
+                seen.add(status["id"])
+                if not status.get("reblog") and _created(status) >= start:
+                    yield status
+            if _created(page[-1]) < start and not page[-1].get("pinned"):
+                return
+            params["max_id"] = page[-1]["id"]
+
+    def _is_same(self, status: dict[str, Any], send: Send) -> bool | None:
+        """Whether a status is this part. None when that cannot be told."""
+        attached = [str(media["id"]) for media in status.get("media_attachments") or ()]
+        if set(attached) & set(_media_ids(send)):
+            return True  # an upload attaches to one status only
+        parent = status.get("in_reply_to_id") or None
+        if parent and str(parent) != (send.out[-1].id if send.out else None):
+            return False
+        if status.get("edited_at"):
+            return None  # it could be ours, changed by hand since
+        warning = html.unescape(status.get("spoiler_text") or "")
+        if words.squeezed(warning) != words.squeezed(html.unescape(send.content.content_warning)):
+            return False
+        same = self._has_text(status, send.text)
+        if same and (len(attached) != len(send.pictures) or bool(parent) != bool(send.out)):
+            return None
+        return same
+
+    def _has_text(self, status: dict[str, Any], text: str) -> bool | None:
+        shown = words.visible(status["content"])
+        if words.displayed(shown) == words.displayed(text):
+            return True
+        reply = self._call("GET", f"/api/v1/statuses/{segment(str(status['id']))}/source")
+        if reply.status in (404, 405, 501):
+            spaced = words.visible(status["content"].replace("<br", " <br").replace("<p", " <p"))
+            return None if words.resembles(text, spaced) else False
+        return words.squeezed(self._ok(reply).json()["text"]) == words.squeezed(text)
+
+    def exists(self, post: Post) -> bool:
+        reply = self._call("GET", f"/api/v1/statuses/{segment(post.id)}")
+        if reply.status in (404, 410):
+            return False
+        self.required(self._ok(reply), "id")
+        return True
+
+    def post_at(self, link: str) -> Post | None:
+        status_id = urlsplit(link).path.rstrip("/").rpartition("/")[2]
+        reply = self._call("GET", f"/api/v1/statuses/{segment(status_id)}")
+        if reply.status == 404 or not status_id:
+            return None
+        if str(self._ok(reply).json()["account"]["id"]) != self.login.remote_id:
+            raise Rejected("That post is on another account.")
+        return Post(self.required(reply, "id"), web_address(reply.field("url")) or link)
+
+    def _call(self, method: str, path: str, **options: Any) -> Reply:
+        # snac closes every connection without saying so, which would look like a lost reply.
+        options["keep_alive"] = bool(self.login.remote_id) and not self.login.facts.get("snac")
+        return self.request(method, path, self.login.secrets["access_token"], **options)
+
+    def _ok(self, reply: Reply) -> Reply:
+        if 200 <= reply.status < 300:
+            return reply
+        raise self._failure(reply)
+
+    def _failure(self, reply: Reply) -> Failure:
+        # By status alone: the words may be translated, and proxies send none.
+        said = printable(reply.field("error"), 2000) or f"status {reply.status}"
+        match reply.status:
+            case 401:
+                return Credential("The server does not accept the access token.")
+            case 403:
+                return Credential(f"The server does not allow this account to do that: {said}")
+            case 429:
+                return RateLimit("The server asks this account to slow down.", _reset(reply))
+            case 400 | 404 | 413 | 422:
+                return Rejected(f"The server refused it: {said}")
+        return self.unclear(reply)
+
+
+def _media_ids(send: Send) -> list[str]:
+    names = (f"picture {number}" for number in range(1, len(send.pictures) + 1))
+    return [send.handles[name]["id"] for name in names if name in send.handles]
+
+
+def _time(value: str) -> datetime:
+    at = datetime.fromisoformat(value)
+    return at if at.tzinfo else at.replace(tzinfo=UTC)
+
+
+def _created(status: dict[str, Any]) -> datetime:
+    return _time(status["created_at"])
+
+
+def _reset(reply: Reply) -> timedelta | None:
+    try:
+        return _time(reply.headers.get("X-RateLimit-Reset", "")) - reply.server_time()
+    except ValueError:
+        return reply.retry_after()

@@ -1,0 +1,121 @@
+"""The sandbox's own network: chunked uploads, a draft as the stored handle, and callbacks."""
+
+import base64
+import secrets
+from collections.abc import Collection
+from datetime import datetime
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+from channels.content import Picture
+from channels.failures import AlreadyExists, Credential, RateLimit, Rejected, Unknown
+from channels.http import Reply
+from channels.providers.base import Provider, segment, web_address
+from channels.providers.types import (
+    Abilities,
+    Post,
+    Profile,
+    Progress,
+    Recovery,
+    Send,
+    Session,
+    Setting,
+    Sighting,
+    Step,
+)
+
+CHUNK_BYTES = 64 * 1024
+
+
+class Sandbox(Provider):
+    network = "sandbox"
+    title = "Sandbox"
+    asks_for = (
+        Setting("server", "Server", "As the sandbox's page shows it."),
+        Setting("access_token", "Access token", secret=True),
+    )
+    defaults = Abilities(
+        max_length=1000, max_pictures=4, picture_bytes=1_000_000, picture_side=2000, alt_length=1000
+    )
+    recovery = Recovery.STORED_HANDLE
+
+    def connect(self) -> Profile:
+        me = self._call("GET", "me")
+        remote_id, name = self.required(me, "id"), me.field("name")
+        expires = me.field("expires_at")
+        session = Session(expires_at=datetime.fromisoformat(expires) if expires else None)
+        return Profile(remote_id, remote_id, name, web_address(me.field("url")), session=session)
+
+    def subscribe(self, callback_url: str) -> Session:
+        secret = self.login.secrets.get("callback_secret")
+        secret = secret or f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+        self._call("PUT", "callback", json={"url": callback_url, "secret": secret})
+        return Session({"callback_secret": secret})
+
+    def next_step(self, send: Send) -> Step:
+        uploads = []
+        for number, picture in enumerate(send.pictures, 1):
+            name = f"picture {number}"
+            if not (upload := send.handles.get(name)):
+                return Step(f"start {name}", partial(self._start_upload, name, picture))
+            if upload["received"] < picture.size:
+                return Step(f"upload {name}", partial(self._upload, name, picture, upload))
+            uploads.append(upload["id"])
+        if "draft" not in send.handles:
+            return Step("draft", partial(self._draft, send, uploads))
+        return Step("publish", partial(self._publish, send.handles["draft"]), publishes=True)
+
+    def _start_upload(self, name: str, picture: Picture) -> Progress:
+        body = {"size": picture.size, "mime": picture.mime, "alt": picture.alt}
+        upload_id = self.required(self._call("POST", "uploads", json=body), "id")
+        return Progress({name: {"id": upload_id, "received": 0}})
+
+    def _upload(self, name: str, picture: Picture, upload: dict[str, Any]) -> Progress:
+        offset = upload["received"]
+        reply = self._call(
+            "PUT",
+            f"uploads/{segment(upload['id'])}",
+            params={"offset": offset},
+            data=picture.read(offset, CHUNK_BYTES),
+        )
+        return Progress({name: {**upload, "received": int(self.required(reply, "received"))}})
+
+    def _draft(self, send: Send, uploads: list[str]) -> Progress:
+        parent = send.out[-1].id if send.out else None
+        body = {"text": send.text, "reply_to": parent, "uploads": uploads}
+        return Progress({"draft": self.required(self._call("POST", "drafts", json=body), "id")})
+
+    def _publish(self, draft: str) -> Post:
+        reply = self._call("POST", f"drafts/{segment(draft)}/publish")
+        return Post(self.required(reply, "id"), web_address(reply.field("url")))
+
+    def search(self, send: Send, owned: Collection[str]) -> Sighting:
+        if "draft" not in send.handles:
+            raise Unknown("There is no draft to ask about.")
+        post = self._call("GET", f"drafts/{segment(send.handles['draft'])}").json()["post"]
+        return Sighting((Post(str(post["id"]), web_address(post["url"])),) if post else ())
+
+    def exists(self, post: Post) -> bool:
+        reply = self._call("GET", f"posts/{segment(post.id)}", missing_ok=True)
+        return reply.status != 404 and bool(self.required(reply, "id"))
+
+    def post_at(self, link: str) -> Post | None:
+        post = Post(urlsplit(link).path.rstrip("/").rpartition("/")[2], link)
+        return post if self.exists(post) else None
+
+    def _call(self, method: str, path: str, missing_ok: bool = False, **options: Any) -> Reply:
+        token = self.login.secrets["access_token"]
+        reply = self.request(method, f"/sandbox/v1/{path}", token, **options)
+        if 200 <= reply.status < 300 or (missing_ok and reply.status == 404):
+            return reply
+        match reply.status:
+            case 401:
+                raise Credential("The sandbox does not accept the access token.")
+            case 429:
+                raise RateLimit("The sandbox asks this account to slow down.", reply.retry_after())
+            case 409:
+                raise AlreadyExists("This draft is already published.")
+            case 400 | 404 | 413 | 422:
+                raise Rejected(f"The sandbox refused it: {reply.field('error') or reply.status}")
+        raise self.unclear(reply)

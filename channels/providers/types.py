@@ -1,0 +1,133 @@
+"""What the engine and a provider say to each other."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Literal
+from uuid import UUID, uuid5
+
+from channels.content import Content, Picture
+
+
+class Recovery(StrEnum):
+    """How a provider finds out what became of an unanswered call."""
+
+    NATIVE_KEY = "native key"
+    STORED_HANDLE = "stored handle"
+    SEARCH = "search"
+    NOTHING = "nothing"
+
+
+@dataclass(frozen=True)
+class Abilities:
+    max_length: int
+    max_pictures: int
+    picture_bytes: int
+    picture_side: int
+    alt_length: int
+    content_warning: bool = False
+    language: bool = False
+    visibilities: tuple[str, ...] = ("public",)
+    card: Literal["supplied", "fetched", "none"] = "none"  # who makes the link card: we, or they
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One thing that a person gives to connect an account."""
+
+    name: str
+    label: str
+    help: str = ""
+    secret: bool = False
+    default: str = ""
+
+
+@dataclass(frozen=True)
+class Login:
+    """An account as its provider sees it."""
+
+    server: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    secrets: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    remote_id: str = ""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Session:
+    """Secrets that the network issued. They are merged into the stored ones."""
+
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
+    refresh_at: datetime | None = None
+    expires_at: datetime | None = None  # when only a person can renew them
+
+
+@dataclass(frozen=True)
+class Profile:
+    remote_id: str
+    identity: str  # the same for one identity wherever it is reached, and for no other
+    name: str
+    url: str
+    facts: Mapping[str, Any] = field(default_factory=dict)  # such as the server's own limits
+    session: Session = field(default_factory=Session)
+
+
+@dataclass(frozen=True)
+class Post:
+    """One post on the network."""
+
+    id: str
+    url: str = ""
+    ref: str = ""  # whatever else a reply to it has to quote
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A step that published nothing. Its handles are stored before the next one starts."""
+
+    handles: Mapping[str, Any]
+    wait: float = 0
+
+
+@dataclass(frozen=True)
+class Send:
+    """The next part of a placement to go out."""
+
+    key: UUID
+    created_at: datetime
+    content: Content
+    out: tuple[Post, ...]  # the earlier parts of the thread
+    handles: Mapping[str, Any]
+    since: datetime  # the earliest that this part can have been published; the same on a replay
+
+    @property
+    def part(self) -> int:
+        return len(self.out)
+
+    @property
+    def text(self) -> str:
+        return self.content.parts[self.part]
+
+    @property
+    def pictures(self) -> tuple[Picture, ...]:
+        return () if self.out else self.content.pictures
+
+    @property
+    def part_key(self) -> UUID:
+        return uuid5(self.key, str(self.part)) if self.out else self.key
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    call: Callable[[], Post | Progress]
+    publishes: bool = False
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The result of a complete search. One that cannot be completed raises a Failure instead."""
+
+    matches: tuple[Post, ...] = ()
+    doubtful: tuple[Post, ...] = ()  # could be ours, but cannot be shown to be

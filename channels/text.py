@@ -1,0 +1,41 @@
+"""Counting text and finding its links, for the providers that share those rules."""
+
+from collections.abc import Iterator
+
+import regex
+
+_GRAPHEME = regex.compile(r"\X")
+_URL = regex.compile(r"(?<![A-Za-z0-9@$#])https?://[^\s<>\"]+", regex.IGNORECASE)
+_TRAILING = ".,;:!?'*]’”»…。、！？）」"
+
+
+def graphemes(text: str) -> int:
+    if text.isascii():
+        return len(text) - text.count("\r\n")
+    return len(_GRAPHEME.findall(text))
+
+
+def trim_link(link: str) -> str:
+    """Without the punctuation of the sentence around it."""
+    depth = 0
+    if ")" in link:
+        for index, character in enumerate(link):
+            depth += (character == "(") - (character == ")")
+            if depth < 0:
+                link = link[:index]
+                break
+    return link.rstrip(_TRAILING)
+
+
+def links(text: str) -> Iterator[tuple[int, str]]:
+    """Each URL that has a scheme, with where it starts."""
+    for match in _URL.finditer(text):
+        link = trim_link(match[0])
+        if link.partition("://")[2]:
+            yield match.start(), link
+
+
+def printable(text: str, limit: int) -> str:
+    """A network's words as one short line that any database and terminal can take."""
+    line = "".join(c if c.isprintable() else " " for c in text[: limit + 1])
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
