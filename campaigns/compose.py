@@ -1,0 +1,64 @@
+"""From a rendering to the exact content. Preview, check, arming and change detection all use it."""
+
+from collections.abc import Sequence
+
+from campaigns.models import Placement, Release, Rendering
+from channels.content import Card, Content, Picture
+from channels.models import Account
+from channels.pictures import picture_fit
+from channels.text import links
+
+
+def content_compose(
+    rendering: Rendering, release: Release, pictures: Sequence[Picture], account: Account
+) -> Content:
+    rules = account.rules()
+    can = rules.abilities if rules else None
+
+    def fitted(chosen: Sequence[Picture]) -> tuple[Picture, ...]:
+        if not can:
+            return tuple(chosen)
+        limits = {"max_bytes": can.picture_bytes, "max_side": can.picture_side}
+        return tuple(picture_fit(picture, **limits) for picture in chosen)
+
+    attached: tuple[Picture, ...] = ()
+    card = None
+    auto = rendering.attachment == Rendering.Attachment.AUTO
+    chosen_card = rendering.attachment == Rendering.Attachment.CARD
+    if auto and pictures:
+        attached = fitted(pictures)
+    elif can and can.card == "supplied":
+        link = _link_to(release, rendering.text)
+        if chosen_card or (auto and link):
+            thumb = next(iter(fitted(pictures[:1])), None)
+            card = Card(link or release.url, release.title, release.proposition, thumb)
+    elif chosen_card:
+        card = Card(release.url, "", "")  # the network writes the rest
+    return Content(
+        parts=(rendering.text, *rendering.thread),
+        content_warning=rendering.content_warning,
+        language=rendering.language,
+        visibility=str(rendering.visibility),
+        pictures=attached,
+        card=card,
+    )
+
+
+def _link_to(release: Release, text: str) -> str | None:
+    """The text's own link to the release, with whatever tags it carries."""
+    for _, link in links(text):
+        if link.startswith(release.url) and link[len(release.url) :][:1] in ("", "?", "#", "&"):
+            return link
+    return None
+
+
+def placement_content(placement: Placement) -> Content:
+    """What the placement would send if it were armed now. Load it `with_copy()`."""
+    pictures = [media.picture for media in placement.release.media.all()]
+    return content_compose(placement.rendering, placement.release, pictures, placement.account)
+
+
+def content_problems(content: Content, account: Account) -> list[str]:
+    """Why the account's network would refuse it. Nothing is known of a network with no provider."""
+    rules = account.rules()
+    return list(rules.problems(content)) if rules else []

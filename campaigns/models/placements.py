@@ -1,0 +1,224 @@
+import uuid
+from datetime import datetime, timedelta
+from typing import Self
+
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from campaigns.clocks import DEFAULT_WINDOW, When
+from campaigns.models.releases import Release, Rendering
+from campaigns.states import Delivery, State, Verified
+from channels.content import Content
+from channels.models import Account, Cause
+from channels.providers.types import Post
+
+
+class SequenceQuerySet(models.QuerySet["Sequence"]):
+    def with_drafts(self) -> Self:
+        drafts = Placement.objects.filter(state=State.DRAFT)
+        return self.filter(pk__in=drafts.values("sequence"))
+
+    def waiting(self) -> Self:
+        """For an approver: submitted, or changed since it was armed."""
+        return self.with_drafts().filter(stage=Sequence.Stage.SUBMITTED, archived=False)
+
+    def with_status(self) -> Self:
+        drafts = Placement.objects.filter(sequence=OuterRef("pk"), state=State.DRAFT)
+        return self.annotate(has_drafts=Exists(drafts))
+
+
+class Sequence(models.Model):
+    """A campaign, and the unit that is reviewed and armed."""
+
+    class Kind(models.TextChoices):
+        LAUNCH = "launch"
+        REPRISE = "reprise"
+
+    class Stage(models.TextChoices):
+        """Whose turn it is with the sequence's draft placements, when it has any."""
+
+        DRAFT = "draft"
+        SUBMITTED = "submitted", "Waiting for review"
+        SENT_BACK = "sent_back", "Sent back"
+
+    name = models.CharField(max_length=200, unique=True)
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.LAUNCH)
+    catch_up_minutes = models.PositiveSmallIntegerField(
+        "catch-up window, in minutes",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1)],
+        help_text="How late a placement may still go out. Six hours if left empty.",
+    )
+    stage = models.CharField(max_length=20, choices=Stage, default=Stage.DRAFT, editable=False)
+    armed_at = models.DateTimeField(null=True, editable=False)
+    archived = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    objects = SequenceQuerySet.as_manager()
+
+    class Meta:
+        permissions = [("arm_sequence", "Can arm sequence")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def window_seconds(self) -> int:
+        return (self.catch_up_minutes or 0) * 60 or int(DEFAULT_WINDOW.total_seconds())
+
+    @property
+    def status(self) -> str:
+        """`armed`, or the stage of its drafts."""
+        has_drafts = getattr(self, "has_drafts", None)
+        if has_drafts is None:
+            has_drafts = self.placements.filter(state=State.DRAFT).exists()
+        return "armed" if self.armed_at and not has_drafts else self.stage
+
+
+class PlacementQuerySet(models.QuerySet["Placement"]):
+    def locked(self, *, skip_locked: bool = False) -> Self:
+        """Always in one order, so that two writers queue up rather than deadlock."""
+        return self.select_for_update(skip_locked=skip_locked, of=["self"], no_key=True).order_by(
+            "pk"
+        )
+
+    def with_copy(self) -> Self:
+        """With all that `content_compose` reads. Each is loaded after the rows have been locked."""
+        return self.prefetch_related("account", "sequence", "rendering", "release__media")
+
+
+class Placement(models.Model):
+    """One intention: this release, once, on this account, as this occurrence of this sequence.
+
+    It is written only through `campaigns.ledger`, never by `save()`.
+    """
+
+    key = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    sequence = models.ForeignKey(
+        Sequence, models.PROTECT, related_name="placements", db_index=False
+    )
+    release = models.ForeignKey(Release, models.PROTECT, related_name="placements")
+    account = models.ForeignKey(Account, models.PROTECT, related_name="placements", db_index=False)
+    occurrence = models.CharField(max_length=100, default="launch")
+    rendering = models.ForeignKey(Rendering, models.PROTECT, related_name="placements")
+
+    local_time = models.CharField(max_length=26)  # ISO 8601 with no offset: it is not an instant
+    zone = models.CharField(max_length=64)
+    second = models.BooleanField(default=False)
+    instant = models.DateTimeField()
+
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    cause = models.CharField(max_length=20, choices=Cause, blank=True)
+    reason = models.TextField(blank=True)
+    version = models.PositiveIntegerField(default=0)
+
+    # Frozen by arming, and kept afterwards to show what has changed since.
+    payload = models.JSONField(null=True)
+    identity = models.CharField(max_length=1000, blank=True)
+    window_seconds = models.PositiveIntegerField(default=0)
+    outdated = models.BooleanField(default=False)  # its copy was edited while it was unknown
+
+    # The engine's working state.
+    not_before = models.DateTimeField(null=True)
+    due_at = models.DateTimeField(null=True)  # set only while scheduled
+    busy_until = models.DateTimeField(null=True)  # set only while its call can be on the wire
+    check_at = models.DateTimeField(null=True)  # its next look-up, read-back or audit
+    attempt_id = models.UUIDField(null=True)  # the latest
+    attempts = models.PositiveIntegerField(default=0)  # those that could have published
+    retries = models.PositiveSmallIntegerField(default=0)
+    refreshed = models.BooleanField(default=False)  # credentials were renewed for the next call
+    handles = models.JSONField(default=dict)  # of the part in hand
+    parts_out = models.PositiveSmallIntegerField(default=0)
+    unanswered_since = models.DateTimeField(null=True)  # the part's first unanswered attempt
+    absent_after = models.DateTimeField(null=True)  # from when finding nothing is believed
+    cleared_at = models.DateTimeField(null=True)  # when the part was last known not to be out
+
+    published_at = models.DateTimeField(null=True)
+    remote_id = models.CharField(max_length=500, blank=True)  # of the first part
+    remote_url = models.CharField(max_length=1000, blank=True)
+    verified = models.CharField(max_length=12, choices=Verified, default=Verified.UNCHECKED)
+    delivery = models.CharField(max_length=12, choices=Delivery, default=Delivery.NOT_REPORTED)
+
+    objects = PlacementQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["sequence", "release", "account", "occurrence"],
+                name="one_placement_per_occurrence",
+                violation_error_message="This sequence already has that release on that account "
+                "as that occurrence. Give a repeat its own occurrence, such as day-3.",
+            ),
+            models.UniqueConstraint(
+                fields=["account"],
+                condition=Q(busy_until__isnull=False),
+                name="one_call_in_flight_per_account",
+            ),
+            models.CheckConstraint(
+                condition=Q(payload__isnull=False) | Q(state__in=["draft", "cancelled"]),
+                name="nothing_leaves_unarmed",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="due"),
+            models.Index(
+                fields=["state", "check_at"], condition=Q(check_at__isnull=False), name="to_check"
+            ),
+            models.Index(fields=["state", "instant"], name="by_state"),
+            models.Index(fields=["account", "state", "instant", "id"], name="by_account"),
+            models.Index(fields=["instant"], name="by_instant"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.release} on {self.account} ({self.occurrence})"
+
+    @property
+    def when(self) -> When:
+        return When(datetime.fromisoformat(self.local_time), self.zone, self.instant, self.second)
+
+    @property
+    def frozen(self) -> Content:
+        """What was last approved."""
+        assert self.payload, "it has never been armed"
+        return Content.from_json(self.payload)
+
+    @property
+    def window_end(self) -> datetime:
+        return self.instant + timedelta(seconds=self.window_seconds)
+
+
+class RemotePost(models.Model):
+    """A post on a network that is known to be one part of one placement."""
+
+    placement = models.ForeignKey(Placement, models.PROTECT, related_name="posts", db_index=False)
+    account = models.ForeignKey(Account, models.PROTECT, related_name="+", db_index=False)
+    part = models.PositiveSmallIntegerField()
+    remote_id = models.CharField(max_length=500)
+    url = models.CharField(max_length=1000, blank=True)
+    ref = models.CharField(max_length=500, blank=True)
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["placement", "part"], name="one_post_per_part"),
+            models.UniqueConstraint(
+                fields=["account", "remote_id"],
+                condition=~Q(remote_id=""),  # a person may vouch for a post whose id is not known
+                name="one_placement_per_post",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["account", "at"], name="recent_posts"),
+            models.Index(fields=["remote_id"], name="by_remote_id"),
+        ]
+
+    def __str__(self) -> str:
+        return self.url or self.remote_id
+
+    @property
+    def post(self) -> Post:
+        return Post(self.remote_id, self.url, self.ref)

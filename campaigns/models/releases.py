@@ -1,0 +1,94 @@
+from django.core.validators import RegexValidator, URLValidator
+from django.db import models
+from django.utils import timezone
+
+from channels.content import Picture
+
+
+class Release(models.Model):
+    """The editorial item. After saving it, its media or a rendering, call `release_revise`."""
+
+    title = models.CharField(max_length=300)
+    proposition = models.TextField(
+        blank=True, max_length=1000, help_text="Its one idea, in a sentence. Link cards show it."
+    )
+    url = models.CharField(
+        "canonical URL", max_length=2000, unique=True, validators=[URLValidator(["http", "https"])]
+    )
+    archived = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Media(models.Model):
+    """One of a release's pictures. Its file comes from `picture_store` and is never removed."""
+
+    release = models.ForeignKey(Release, models.CASCADE, related_name="media")
+    position = models.PositiveSmallIntegerField(default=0)
+    alt = models.TextField("alt text", blank=True, max_length=5000)
+    path = models.CharField(max_length=200, editable=False)
+    mime = models.CharField(max_length=50, editable=False)
+    size = models.PositiveBigIntegerField(editable=False)
+    width = models.PositiveIntegerField(editable=False)
+    height = models.PositiveIntegerField(editable=False)
+
+    class Meta:
+        ordering = ["position", "id"]
+        verbose_name = "picture"
+
+    def __str__(self) -> str:
+        return self.alt[:60] or "Picture with no alt text"
+
+    @property
+    def picture(self) -> Picture:
+        return Picture(self.path, self.mime, self.size, self.width, self.height, self.alt)
+
+    @picture.setter
+    def picture(self, stored: Picture) -> None:
+        self.path, self.mime, self.size = stored.path, stored.mime, stored.size
+        self.width, self.height = stored.width, stored.height
+
+
+class Rendering(models.Model):
+    """A release's copy for one network."""
+
+    class Attachment(models.TextChoices):
+        AUTO = "auto", "The pictures, or else a link card"
+        CARD = "card", "A link card"
+        NONE = "none", "Nothing"
+
+    class Visibility(models.TextChoices):
+        PUBLIC = "public"
+        UNLISTED = "unlisted"
+        PRIVATE = "private", "Followers only"
+        DIRECT = "direct", "Mentioned people only"
+
+    release = models.ForeignKey(Release, models.CASCADE, related_name="renderings")
+    network = models.CharField(max_length=50)
+    # The main one is what a new placement gets. Others are one placement's own, as an import's are.
+    main = models.BooleanField(default=True, editable=False)
+    text = models.TextField(blank=True, max_length=100_000)
+    thread = models.JSONField(default=list, blank=True)  # the parts after the first
+    content_warning = models.CharField(max_length=500, blank=True)
+    attachment = models.CharField(max_length=10, choices=Attachment, default=Attachment.AUTO)
+    language = models.CharField(
+        max_length=3,
+        blank=True,
+        validators=[RegexValidator(r"^[a-z]{2,3}\Z", "Use a language code such as en or de.")],
+    )
+    visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PUBLIC)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["release", "network"],
+                condition=models.Q(main=True),
+                name="one_main_rendering_per_network",
+                violation_error_message="This release already has a rendering for that network.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.network}: {self.text[:60]}"

@@ -1,0 +1,1 @@
+from django_q.brokers.orm import ORM as Broker  # noqa

@@ -1,0 +1,3 @@
+from publishing.models.engine import Attempt, Heartbeat
+
+__all__ = ["Attempt", "Heartbeat"]
