@@ -113,7 +113,7 @@ def _arm(changes: Changes, item: Item) -> None:
         outdated=False,
         not_before=None,
         retries=0,
-        refreshed=False,
+        refreshed_at=None,
         handles={},
         unanswered_since=None,
         cleared_at=None,

@@ -31,4 +31,4 @@ def account_sync(account: Account, actor: Actor, **kwargs: Any) -> None:
     with changing(actor) as changes:
         for placement in Placement.objects.filter(account=account, state__in=states).locked():
             if not placement_hold(changes, placement, account):
-                changes.move(placement, State.SCHEDULED, Event.UNBLOCKED, refreshed=False)
+                changes.move(placement, State.SCHEDULED, Event.UNBLOCKED, refreshed_at=None)

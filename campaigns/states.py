@@ -22,7 +22,7 @@ class State(models.TextChoices):
 _MOVES = {
     "draft": "scheduled blocked cancelled published",
     "scheduled": "queued scheduled draft blocked cancelled published",
-    "queued": "sending scheduled draft blocked missed cancelled published",
+    "queued": "sending scheduled draft blocked missed failed cancelled published",
     "sending": "queued scheduled unknown blocked rejected failed published",
     "unknown": "queued scheduled blocked rejected failed cancelled published",
     "blocked": "scheduled blocked draft cancelled published",

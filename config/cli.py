@@ -3,14 +3,13 @@
 import os
 import sys
 
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
-    from django.conf import settings
-
     try:
         # Django would hide a bad setting behind "unknown command".
         settings.INSTALLED_APPS  # noqa: B018

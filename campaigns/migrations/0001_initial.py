@@ -168,7 +168,7 @@ class Migration(migrations.Migration):
                 ("attempt_id", models.UUIDField(null=True)),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 ("retries", models.PositiveSmallIntegerField(default=0)),
-                ("refreshed", models.BooleanField(default=False)),
+                ("refreshed_at", models.DateTimeField(null=True)),
                 ("handles", models.JSONField(default=dict)),
                 ("parts_out", models.PositiveSmallIntegerField(default=0)),
                 ("unanswered_since", models.DateTimeField(null=True)),

@@ -130,7 +130,7 @@ class Placement(models.Model):
     attempt_id = models.UUIDField(null=True)  # the latest
     attempts = models.PositiveIntegerField(default=0)  # those that could have published
     retries = models.PositiveSmallIntegerField(default=0)
-    refreshed = models.BooleanField(default=False)  # credentials were renewed for the next call
+    refreshed_at = models.DateTimeField(null=True)  # credentials were renewed for the next call
     handles = models.JSONField(default=dict)  # of the part in hand
     parts_out = models.PositiveSmallIntegerField(default=0)
     unanswered_since = models.DateTimeField(null=True)  # the part's first unanswered attempt

@@ -1,0 +1,98 @@
+"""What `serve` runs."""
+
+import gc
+import socket
+import threading
+import time
+import uuid
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
+from django_q.cluster import Sentinel
+from gunicorn.app.base import BaseApplication
+
+from channels.errors import Refused
+from channels.sandbox import Sandbox
+from config.supervisor import Service, drain_on_signals, supervise
+from publishing import pulse, tasks, timing  # noqa: F401  (the task is loaded before the fork)
+from publishing.dispatcher import dispatcher_run
+from publishing.limits import raise_file_limit
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bound here, so that a port in use is one clear message rather than a loop of restarts."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=512)
+    except (OSError, OverflowError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise Refused(f"Cannot listen on {host}:{port}: {cause}.") from None
+
+
+def sandbox_open() -> Sandbox:
+    port = settings.ONCEWARD_SANDBOX_PORT
+    listen("127.0.0.1", port).close()
+    return Sandbox(port, state_file=settings.ONCEWARD_HOME / "sandbox.sqlite3")
+
+
+def serve(listener: socket.socket | None) -> None:
+    raise_file_limit()
+    services = []
+    if port := settings.ONCEWARD_SANDBOX_PORT:
+        listen("127.0.0.1", port).close()
+        services.append(Service("sandbox", _sandbox, grace=2))
+    if listener:
+        services.append(Service("web server", partial(_web, listener), grace=12))
+    services.append(Service("cluster", _cluster, grace=timing.job_seconds() + 5))
+    services.append(Service("dispatcher", dispatcher_run, grace=3))
+    gc.freeze()  # the collector would otherwise copy, in every child, the pages that they share
+    supervise(services)
+
+
+class _UntilDrained:
+    """The stop event that django-q's sentinel waits on."""
+
+    def is_set(self) -> bool:
+        return pulse.current.draining
+
+    def wait(self, seconds: float) -> bool:
+        time.sleep(seconds)
+        return self.is_set()
+
+
+def _cluster() -> None:
+    sentinel = Sentinel(_UntilDrained(), threading.Event(), uuid.uuid4(), start=False)
+    # It has just reset the handlers, so that a SIGTERM to the group would kill calls in flight.
+    drain_on_signals()
+    sentinel.start()
+
+
+def _sandbox() -> None:
+    with sandbox_open():
+        while not pulse.current.draining:
+            time.sleep(0.25)
+
+
+def _web(listener: socket.socket) -> None:
+    class Application(BaseApplication):
+        def load_config(self) -> None:
+            options = {
+                "bind": f"fd://{listener.fileno()}",
+                "worker_class": "gthread",
+                "threads": 8,
+                "preload_app": True,
+                "graceful_timeout": 5,
+                "loglevel": "warning",
+                "control_socket_disable": True,
+            }
+            for name, value in options.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> Any:
+            get_resolver().url_patterns  # noqa: B018
+            return get_wsgi_application()
+
+    Application().run()

@@ -1,0 +1,82 @@
+"""Claims what is due and wakes the workers. It never calls a network."""
+
+import logging
+import time
+from datetime import datetime
+
+from django import db
+from django.conf import settings
+from django.db.models.functions import Now
+from django.utils import timezone
+from django_q.models import OrmQ
+from django_q.tasks import async_task
+
+from campaigns.ledger import changing
+from campaigns.models import Placement
+from campaigns.states import Event, State
+from channels.actors import Actor
+from publishing import pulse
+from publishing.heartbeats import heartbeat
+from publishing.models import Heartbeat
+from publishing.recovery import recover
+
+logger = logging.getLogger(__name__)
+DISPATCHER = Actor("dispatcher")
+_BATCH = 500
+_TICK_SECONDS = 0.5
+
+
+def ring() -> None:
+    """Wake a worker. The task says nothing: the rows are the instruction."""
+    async_task("publishing.tasks.lane")
+
+
+def claim(*, wake: bool, due_by: datetime | None = None) -> int:
+    """Queue one batch of due placements, and the task for them, in one transaction."""
+    with changing(DISPATCHER) as changes:
+        due = Placement.objects.filter(due_at__lte=due_by or changes.now).defer(
+            "payload", "handles"
+        )
+        claimed = list(due.locked(skip_locked=True).order_by("due_at", "pk")[:_BATCH])
+        for placement in claimed:
+            changes.move(placement, State.QUEUED, Event.CLAIMED)
+        if claimed and wake:
+            ring()
+    return len(claimed)
+
+
+def wider_pass(*, wake: bool) -> None:
+    """Recover, and release the look-ups and read-backs that have fallen due since the last pass."""
+    recover()
+    heartbeat(Heartbeat.Role.DISPATCHER)
+    # Always, so that claimed rows whose task was lost are handed out again.
+    if wake and not OrmQ.objects.filter(lock__lte=timezone.now()).exists():
+        ring()
+
+
+def seconds_to_next() -> float:
+    """The one query of an idle dispatcher, on the database's clock."""
+    scheduled = Placement.objects.filter(due_at__isnull=False).order_by("due_at")
+    row = scheduled.values_list("due_at", Now()).first()
+    return (row[0] - row[1]).total_seconds() if row else _TICK_SECONDS
+
+
+def dispatcher_run() -> None:
+    next_pass, failing = 0.0, False
+    while not pulse.current.draining:
+        pulse.current.beat()
+        try:
+            if time.monotonic() >= next_pass:
+                wider_pass(wake=True)
+                next_pass = time.monotonic() + settings.ONCEWARD_POLL_SECONDS
+            if (wait := seconds_to_next()) <= 0:
+                wait = 0 if claim(wake=True) else 0.05  # another dispatcher holds those rows
+            if failing:
+                logger.info("The database is back.")
+            failing = False
+        except db.Error as error:
+            if not failing:
+                logger.error("The database cannot be used. Waiting for it: %s", error)
+            db.connection.close()
+            next_pass, failing, wait = 0.0, True, _TICK_SECONDS
+        time.sleep(min(wait, _TICK_SECONDS))

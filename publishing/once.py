@@ -1,0 +1,34 @@
+"""One whole pass in this process, with no cluster."""
+
+import time
+from datetime import datetime
+
+from django.conf import settings
+
+from campaigns import clocks
+from campaigns.models import Placement
+from publishing import pulse, timing
+from publishing.dispatcher import claim, wider_pass
+from publishing.lanes import Lane
+from publishing.outcomes import PROCESSING
+
+
+def publish_due() -> None:
+    wider_pass(wake=False)
+    due_by: datetime | None = clocks.now()
+    patience = time.monotonic() + timing.lane_seconds()
+    with Lane() as lane:
+        while due_by and not pulse.current.draining:
+            time.sleep(max(0, (due_by - clocks.now()).total_seconds()))
+            while claim(wake=False, due_by=min(due_by, clocks.now())):
+                pass
+            lane.work()
+            due_by = _media_ready_at() if time.monotonic() < patience else None
+        lane.drain(until=time.monotonic() + timing.task_timeout())
+
+
+def _media_ready_at() -> datetime | None:
+    """A retry can wait for the next run. A picture that needs a few more seconds should not."""
+    soon = clocks.now() + timing.seconds(settings.ONCEWARD_REQUEST_SECONDS)
+    waiting = Placement.objects.filter(due_at__lte=soon, reason=PROCESSING).order_by("due_at")
+    return waiting.values_list("due_at", flat=True).first()

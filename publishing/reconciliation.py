@@ -1,0 +1,81 @@
+"""Ending `unknown` by evidence: find the post, or prove that it is not there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from campaigns.models import Placement
+from campaigns.states import Event, State
+from channels.failures import Failure
+from channels.providers.types import Recovery
+from publishing import timing
+from publishing.batch import Batch
+from publishing.evidence import judge, owned_ids, part_published
+from publishing.jobs import Room
+from publishing.lookups import Lookup
+
+
+def reconciliations_begin(room: Room, due_by: datetime) -> list["Reconciliation"]:
+    return Reconciliation.begin(State.UNKNOWN, room, due_by)
+
+
+@dataclass(kw_only=True, eq=False)
+class Reconciliation(Lookup):
+    proves_absence: bool = False
+
+    def prepare(self, batch: Batch) -> Callable[[], Any]:
+        since = self.placement.unanswered_since or self.placement.instant
+        send = batch.send(self.placement, since)
+        self.proves_absence = self.provider.proves_absence(send)
+        return partial(self.provider.search, send, owned_ids(self.placement, since))
+
+    def apply(self, batch: Batch, placement: Placement) -> None:
+        if placement.state != State.UNKNOWN or not (absent_after := placement.absent_after):
+            return
+        title = self.provider.title
+        if self.provider.recovery == Recovery.NOTHING:
+            _say(batch, placement, f"{title} cannot be asked about it, so a person has to look.")
+            return batch.changes.set(placement, check_at=None)
+        if isinstance(self.result, Failure):
+            _say(batch, placement, f"It could not be looked for, and will be again. {self.result}")
+            return self.postpone(batch, placement, absent_after)
+
+        verdict = judge(batch, placement, self.provider, self.result)
+        if verdict.post:
+            how = "It was found on the network."
+            return part_published(batch, placement, verdict.post, how, placement.attempt_id)
+        if verdict.doubt:
+            _say(batch, placement, verdict.doubt, verdict.data)
+        elif not self.proves_absence:
+            _say(batch, placement, "It is not listed, but here that proves nothing. Please look.")
+        elif self.started_at >= absent_after:
+            return _absent(batch, placement)
+        if batch.now < absent_after:
+            # The network may still be storing it. Each look costs from the account's rate limit.
+            again = batch.now + (absent_after - batch.now) / 4
+        else:
+            again = timing.ask_again_at(batch.now, absent_after)
+        batch.changes.set(placement, check_at=again)
+
+
+def _say(batch: Batch, placement: Placement, reason: str, data: dict | None = None) -> None:
+    """The same finding is written once, however often it is made."""
+    if placement.reason != reason:
+        batch.changes.note(placement, Event.LOOKED, reason, data=data)
+        batch.changes.set(placement, reason=reason)
+
+
+def _absent(batch: Batch, placement: Placement) -> None:
+    reason = "A complete look, after the settle time, shows that it is not on the network."
+    move = partial(
+        batch.changes.move, placement, attempt=placement.attempt_id, cleared_at=batch.now
+    )
+    if not placement.unanswered_since:  # the doubt came from a look-up, not from a send
+        move(State.QUEUED, Event.ABSENT, reason)
+    elif placement.retries < timing.MAX_RETRIES:
+        move(State.QUEUED, Event.ABSENT, reason, retries=placement.retries + 1)
+    else:
+        last = placement.ledger.filter(event=Event.UNKNOWN).values_list("reason", flat=True).last()
+        move(State.FAILED, Event.FAILED, f"Not sent, after {placement.retries} retries. {last}")
