@@ -1,0 +1,44 @@
+PYTHON ?= python3
+PORT ?= 8000
+SANDBOX_PORT ?= 8100
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test test-postgres test-real lint
+
+# In a home of its own, whatever this shell says about a real installation.
+demo: .venv/has-product
+	@for name in $$(env | sed -n 's/^\(ONCEWARD_[A-Z_]*\)=.*/\1/p'); do unset $$name; done; \
+	unset DATABASE_URL DJANGO_SETTINGS_MODULE; \
+	ONCEWARD_HOME=.demo ONCEWARD_SANDBOX_PORT=$(SANDBOX_PORT) ONCEWARD_POLL_SECONDS=5 \
+	ONCEWARD_REQUEST_SECONDS=10 ONCEWARD_RETRY_SECONDS=5 ONCEWARD_SETTLE_SECONDS=20 \
+	exec $(BIN)/python manage.py demo --port $(PORT)
+
+test: .venv/has-test
+	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
+
+test-postgres: .venv/has-test
+	tests/postgres.sh $(MAKE) test
+
+test-real: .venv/has-test
+	tests/real/install.sh
+	$(BIN)/pytest -q -m real tests/real $(ARGS)
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Onceward needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/has-product: requirements.txt | $(BIN)/python
+	$(PIP) -r requirements.txt
+	@touch $@
+
+.venv/has-%: requirements.txt pyproject.toml | $(BIN)/python
+	$(PIP) --editable '.[$*]'
+	@touch $@
