@@ -1,0 +1,57 @@
+"""Loading what a plan's rows may already be, in batches that any database can take."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TypeVar
+
+from campaigns.models import Placement, Release, Sequence
+from campaigns.plans.rows import Group
+
+T = TypeVar("T")
+
+
+def batches(items: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+@dataclass
+class Stored:
+    sequences: dict[str, Sequence] = field(default_factory=dict)
+    releases: dict[str, Release] = field(default_factory=dict)
+    placements: dict[Group, list[Placement]] = field(default_factory=lambda: defaultdict(list))
+
+
+def stored_load(groups: Iterable[Group], urls: Iterable[str], *, lock: bool = False) -> Stored:
+    stored, wanted = Stored(), list(groups)
+    for names in batches({group.sequence for group in wanted}):
+        stored.sequences |= {s.name: s for s in Sequence.objects.filter(name__in=names)}
+    for some in batches({*urls, *(group.url for group in wanted)}):
+        stored.releases |= {r.url: r for r in Release.objects.filter(url__in=some)}
+
+    by_ids = {
+        (stored.sequences[g.sequence].pk, stored.releases[g.url].pk, g.account_id): g
+        for g in wanted
+        if g.sequence in stored.sequences and g.url in stored.releases
+    }
+    group_of = {}
+    for releases in batches({release for _, release, _ in by_ids}):
+        found = Placement.objects.filter(release__in=releases)
+        for pk, sequence, release, account in found.values_list(
+            "pk", "sequence", "release", "account"
+        ):
+            if group := by_ids.get((sequence, release, account)):
+                group_of[pk] = group
+    # In the order of their ids, as every other writer locks them.
+    for pks in batches(sorted(group_of)):
+        some_placements = Placement.objects.filter(pk__in=pks).order_by("pk")
+        if lock:
+            some_placements = some_placements.locked().with_copy()
+        else:
+            some_placements = some_placements.select_related("rendering")
+        for placement in some_placements:
+            stored.placements[group_of[placement.pk]].append(placement)
+    return stored
