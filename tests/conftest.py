@@ -9,6 +9,7 @@ from django.utils import timezone
 from campaigns import clocks
 from campaigns.models import AppendOnly
 from channels.sandbox import Sandbox
+from tests.processes import Processes
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -69,3 +70,10 @@ def editor(db):
 @pytest.fixture
 def approver(db):
     return _member_of("Approver")
+
+
+@pytest.fixture
+def processes(transactional_db, tmp_path):
+    started = Processes(tmp_path)
+    yield started
+    started.close()
