@@ -41,7 +41,7 @@ def sandbox_open() -> Sandbox:
 def serve(listener: socket.socket | None) -> None:
     raise_file_limit()
     services = []
-    if port := settings.ONCEWARD_SANDBOX_PORT:
+    if listener and (port := settings.ONCEWARD_SANDBOX_PORT):
         listen("127.0.0.1", port).close()
         services.append(Service("sandbox", _sandbox, grace=2))
     if listener:

@@ -14,14 +14,14 @@ class Command(OncewardCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=os.environ.get("ONCEWARD_PORT") or 8000)
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on")
-        parser.add_argument("--no-web", action="store_true", help="only publish")
+        parser.add_argument("--no-web", action="store_true", help="serve no pages and no sandbox")
 
     def handle(self, *args: Any, host: str, port: int, no_web: bool, **options: Any) -> None:
         listener = None if no_web else services.listen(host, port)
         if listener:
             os.environ["ONCEWARD_PORT"] = str(port := listener.getsockname()[1])
             self.say(f"Onceward is at {settings.ONCEWARD_PUBLIC_URL or f'http://{host}:{port}'}/")
-        if settings.ONCEWARD_SANDBOX_PORT:
+        if listener and settings.ONCEWARD_SANDBOX_PORT:
             self.say(
                 f"The sandbox network is at http://127.0.0.1:{settings.ONCEWARD_SANDBOX_PORT}/"
             )
