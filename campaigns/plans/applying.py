@@ -8,12 +8,12 @@ from typing import Any
 from django.db import IntegrityError, connection
 from django.db.models import Count, Model
 
-from campaigns import clocks
 from campaigns.editing import placement_move, placement_plan, placement_rewrite, placements_revise
 from campaigns.ledger import Changes, changing
 from campaigns.models import Placement, Release, Rendering, Sequence
 from campaigns.plans.matching import Match, Outcome, plan_match
-from campaigns.plans.problems import Problem, Problems
+from campaigns.plans.notes import row_notes
+from campaigns.plans.problems import Problems
 from campaigns.plans.reading import sheet_read
 from campaigns.plans.rows import Plan, plan_check
 from campaigns.plans.stored import Stored, batches, stored_load
@@ -54,7 +54,7 @@ def plan_import(
     if problems:
         problems.refuse()
 
-    retitled = _retitled(plan, stored)
+    releases, retitled = list(stored.releases.values()), _retitled(plan, stored)
     touched = [group for group, matches in matched.items() if any(m.writes for m in matches)]
     was_armed = _count_armed([match for group in touched for match in matched[group]])
     if not dry_run and (touched or retitled):
@@ -75,7 +75,7 @@ def plan_import(
             ) from None
 
     matches = sorted((m for some in matched.values() for m in some), key=lambda m: m.row.line)
-    notes = [*sheet.notes, *map(str, _row_notes(matches))]
+    notes = [*sheet.notes, *row_notes(matches, releases)]
     if was_armed:
         notes.append(f"Back to draft, to be armed again: {was_armed:,} that had been armed.")
     return Report(matches, [(release.title, title) for release, title in retitled], notes)
@@ -173,17 +173,3 @@ def _save(model: type[Model], rows: list[Any], fields: list[str]) -> None:
     model._default_manager.bulk_create(
         rows, batch_size=1000, update_conflicts=True, unique_fields=["id"], update_fields=fields
     )
-
-
-def _row_notes(matches: list[Match]) -> list[Problem]:
-    now, notes = clocks.now(), []
-    for match in matches:
-        line, when = match.row.line, match.row.when
-        if match.outcome == Outcome.CANCELLED:
-            notes.append(Problem(line, "This placement was cancelled, and stays cancelled."))
-        elif match.writes or (match.placement and match.placement.state == State.DRAFT):
-            if when.instant < now:
-                notes.append(Problem(line, f"{when} is in the past."))
-            if oddity := when.oddity:
-                notes.append(Problem(line, oddity))
-    return notes

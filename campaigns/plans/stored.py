@@ -12,7 +12,7 @@ from campaigns.plans.rows import Group
 T = TypeVar("T")
 
 
-def batches(items: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
+def batches(items: Iterable[T], size: int = 900) -> Iterator[list[T]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch

@@ -155,6 +155,11 @@ def test_it_hides_no_drafts_in_an_archived_sequence(desk):
     assert "archived" in desk.refuse(row(account="sky"))
 
 
+def test_it_points_out_the_same_post_under_a_respelt_sequence(desk):
+    assert "twice" not in desk.load(row()).err
+    assert "Line 2: The sequence 'Tides' also has this" in desk.load(row(sequence="tides")).err
+
+
 @pytest.mark.django_db(transaction=True)
 def test_imports_at_the_same_time_add_each_placement_once(desk):
     desk.file.write_text(table(*(row(sequence=f"S{n % 7}", url=f"{URL}/{n}") for n in range(1500))))
