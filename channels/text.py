@@ -5,14 +5,18 @@ from collections.abc import Iterator
 import regex
 
 _GRAPHEME = regex.compile(r"\X")
-_URL = regex.compile(r"(?<![A-Za-z0-9@$#])https?://[^\s<>\"]+", regex.IGNORECASE)
+_FLAG = regex.compile("[\U0001f1e6-\U0001f1ff]{2}")
+_URL = regex.compile(
+    r"(?<![A-Za-z0-9@$#])https?://(?:(?!\(https?://)[^\s<>\"])++", regex.IGNORECASE
+)
 _TRAILING = ".,;:!?'*]’”»…。、！？）」"
 
 
 def graphemes(text: str) -> int:
     if text.isascii():
         return len(text) - text.count("\r\n")
-    return len(_GRAPHEME.findall(text))
+    # Flags first: \X would count back through the whole run of them at each one.
+    return len(_GRAPHEME.findall(_FLAG.sub("x", text)))
 
 
 def trim_link(link: str) -> str:

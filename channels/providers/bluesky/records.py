@@ -20,6 +20,7 @@ _BARE_LINK = regex.compile(
 _TAG = regex.compile(r"(?<!\S)[#＃](?!\ufe0f)([^\s\u00ad\u2060\u200a-\u200d\u20e2]+)")
 _TAG_END = regex.compile(r"(?r)\p{P}+$")
 _TAG_WORD = regex.compile(r"[^\d\p{P}]")
+_CASHTAG = regex.compile(rf"{_START}\$[A-Za-z][A-Za-z0-9]{{0,4}}(?![^\s.,;:!?)\"'’])")
 _FEATURE = "app.bsky.richtext.facet#"
 
 
@@ -43,11 +44,12 @@ def handles(text: str) -> list[str]:
 
 def facets(text: str, dids: Mapping[str, str]) -> list[dict[str, Any]]:
     """A handle that is not in `dids` stays plain text, as it does in Bluesky's own app."""
-    found = []
+    found, position, offset = [], 0, 0
     for start, end, kind, value in _spans(text):
         if target := dids.get(value) if kind == "mention" else value:
             member = {"link": "uri", "mention": "did", "tag": "tag"}[kind]
-            index = {"byteStart": len(text[:start].encode()), "byteEnd": len(text[:end].encode())}
+            position, offset = start, offset + len(text[position:start].encode())
+            index = {"byteStart": offset, "byteEnd": offset + len(text[start:end].encode())}
             found.append({"index": index, "features": [{"$type": _FEATURE + kind, member: target}]})
     return found
 
@@ -73,3 +75,5 @@ def _candidates(text: str) -> Iterator[tuple[int, int, str, str]]:
         tag = _TAG_END.sub("", match[1])
         if _TAG_WORD.search(tag) and graphemes(tag) <= 64 and len(tag.encode()) <= 640:
             yield match.start(), match.start() + 1 + len(tag), "tag", tag
+    for match in _CASHTAG.finditer(text):
+        yield match.start(), match.end(), "tag", match[0].upper()
