@@ -1,6 +1,8 @@
 """Storing pictures without their metadata, and fitting them to a network's limits."""
 
 import hashlib
+import os
+import struct
 from dataclasses import replace
 from functools import lru_cache
 from io import BytesIO
@@ -33,10 +35,14 @@ def picture_store(upload: File) -> Picture:
         # A phone's JPEG (MPO) holds previews as further frames, and is still one picture.
         if image.format != "MPO" and getattr(image, "is_animated", False):
             raise FieldRefused("file", "Animated pictures are not supported.")
+        image.load()
+        image.getexif()
+        # Read, then dropped: Pillow would write it out again, and fail on a camera's odd entry.
+        image.info = {k: v for k, v in image.info.items() if k in ("icc_profile", "transparency")}
         upright = ImageOps.exif_transpose(image)
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, SyntaxError, ValueError):
+    except (OSError, RuntimeError, SyntaxError, ValueError, struct.error):
         raise FieldRefused("file", "This is not a whole JPEG, PNG, WebP, AVIF or GIF.") from None
     lossless = image.format in ("PNG", "GIF") or upright.has_transparency_data
     data = _encode(upright, "PNG" if lossless else "JPEG", quality=92)
@@ -79,4 +85,6 @@ def _encode(image: Image.Image, kind: str, quality: int) -> bytes:
 
 def _save(path: str, data: bytes) -> None:
     if not default_storage.exists(path):
-        default_storage.save(path, ContentFile(data))
+        # Whole or not at all: a file that exists is trusted, and is never written again.
+        partial = default_storage.save(f"{path}.part", ContentFile(data))
+        os.replace(default_storage.path(partial), default_storage.path(path))

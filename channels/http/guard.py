@@ -8,16 +8,16 @@ from django.conf import settings
 from channels.errors import FieldRefused
 
 # IPv6 prefixes that carry an IPv4 address, private ones included, through a translator.
-_TRANSLATED = [
-    ipaddress.ip_network(net) for net in ("::/96", "64:ff9b::/96", "64:ff9b:1::/48", "2002::/16")
-]
+_TRANSLATED = [ipaddress.ip_network(net) for net in ("::/96", "64:ff9b:1::/48", "2002::/16")]
+# How a machine that has only IPv6 reaches every IPv4 server.
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
 def is_public(address: str) -> bool:
     ip = ipaddress.ip_address(address)
     if isinstance(ip, ipaddress.IPv6Address):
-        if ip.ipv4_mapped:
-            return is_public(str(ip.ipv4_mapped))
+        if ip.ipv4_mapped or ip in _NAT64:
+            return is_public(str(ipaddress.IPv4Address(ip.packed[-4:])))
         if ip.is_site_local or any(ip in net for net in _TRANSLATED):
             return False
     return ip.is_global and not ip.is_multicast
@@ -50,4 +50,4 @@ def server_url(typed: str, field: str = "server") -> str:
             f"Use https. Plain http is only for private hosts, and {parts.hostname} is not "
             "listed in ONCEWARD_PRIVATE_HOSTS.",
         )
-    return parts._replace(netloc=parts.netloc.lower()).geturl()
+    return parts._replace(netloc=parts.netloc.lower(), path=parts.path.rstrip("/")).geturl()

@@ -1,5 +1,6 @@
 """Connections that keep a total deadline, pass the guard, and know whether they have written."""
 
+import logging
 import math
 import os
 import socket
@@ -21,6 +22,9 @@ from channels.http.deadlines import ticks
 # Writing to a connection just as its server closes it cannot be told from a lost reply. Servers
 # keep one for two seconds at least, so a connection that has idled longer is not used again.
 _IDLE_SECONDS = 1.5
+
+# It logs whole URLs, and a path can hold a secret.
+logging.getLogger("urllib3").setLevel(logging.ERROR)
 
 
 @dataclass
@@ -99,7 +103,8 @@ class _Connection(HTTPConnection):
 
     @property
     def is_connected(self) -> bool:
-        return ticks() - self.idle_since < _IDLE_SECONDS and super().is_connected
+        fresh = ticks() - self.idle_since < _IDLE_SECONDS
+        return fresh and current_call.get().keep_alive and super().is_connected
 
 
 class _TLSConnection(_Connection, HTTPSConnection):
