@@ -13,7 +13,7 @@ from channels import http, vault
 from channels.actors import Actor
 from channels.addresses import site_url
 from channels.errors import FieldRefused, Refused
-from channels.failures import Credential, Failure
+from channels.failures import Credential
 from channels.models import Account, Cause
 from channels.providers import provider_for
 from channels.providers.base import Provider
@@ -56,15 +56,17 @@ def account_propose(
         account.pk, account.callback_id = existing.pk, existing.callback_id
     if not (kind := provider_for(network)):
         # Nothing tells which of its settings are secret, so all of them are.
-        secrets = settings or (_stored_secrets(existing) if existing else {})
         warning = f"Onceward cannot publish to {network!r}. Its placements will be blocked."
-        return Proposal(account, Login("", secrets=secrets), warnings=[warning])
+        return Proposal(account, Login("", secrets=settings), warnings=[warning])
 
     proposal = Proposal(account, _login(kind, existing, settings))
     provider = kind(proposal.login)
-    answer = provider.guarded(partial(_connect, provider, account))
+    answer = provider.guarded(provider.connect)
     if isinstance(answer, Profile):
+        # First, or another account's callbacks would be turned to this one.
         _same_identity(existing, answer)
+        answer = provider.guarded(partial(_subscribe, provider, account, answer))
+    if isinstance(answer, Profile):
         proposal.profile = answer
     elif not enabled and (not existing or proposal.login == _login(kind, existing, {})):
         # An account must be easy to switch off when its server is down or its token is dead.
@@ -75,18 +77,10 @@ def account_propose(
     return proposal
 
 
-def _connect(provider: Provider, account: Account) -> Profile:
-    profile = provider.connect()
+def _subscribe(provider: Provider, account: Account, profile: Profile) -> Profile:
     extra = provider.subscribe(site_url(f"/callbacks/{account.callback_id}/"))
     secrets = {**profile.session.secrets, **extra.secrets}
     return replace(profile, session=replace(profile.session, secrets=secrets))
-
-
-def _stored_secrets(account: Account) -> dict[str, Any]:
-    try:
-        return vault.unseal(account.sealed)
-    except Failure:
-        return {}  # entering them again is the cure for a lost key
 
 
 def _login(kind: type[Provider], existing: Account | None, given: Mapping[str, Any]) -> Login:
@@ -100,7 +94,7 @@ def _login(kind: type[Provider], existing: Account | None, given: Mapping[str, A
     typed = {name: value.strip() for name, value in given.items() if value.strip()}
     stored: dict[str, Any] = {}
     if existing:
-        stored = {"server": existing.server, **existing.settings, **_stored_secrets(existing)}
+        stored = {"server": existing.server, **existing.settings, **vault.salvage(existing.sealed)}
     server = typed.get("server") or stored.get("server") or asked["server"].default
     if not server:
         raise FieldRefused("server", f"{kind.title} needs the server's address.")
@@ -135,9 +129,13 @@ def account_store(proposal: Proposal, actor: Actor) -> Account:
     new, login, profile = proposal.account, proposal.login, proposal.profile
     if Account.objects.filter(label=new.label).exclude(pk=new.pk).exists():
         raise Refused(f"Another account is already labelled {new.label!r}.")
-    account = account_lock(new.pk) if new.pk else new
+    try:
+        account = account_lock(new.pk) if new.pk else new
+    except Account.DoesNotExist:
+        raise Refused(f"The account {new.label!r} has just been deleted.") from None
     account.label, account.zone, account.enabled = new.label, new.zone, new.enabled
-    if profile or not new.pk or not provider_for(new.network):
+    unchecked = bool(login.secrets) and not provider_for(new.network)
+    if profile or not new.pk or unchecked:
         account.server, account.settings = login.server, dict(login.settings)
         _set_secrets(account, login.secrets, profile.session if profile else Session())
     if profile:
@@ -149,6 +147,9 @@ def account_store(proposal: Proposal, actor: Actor) -> Account:
             proposal.warnings.append(f"{twin.label!r} is the same account: {twin.remote_name}.")
     elif not account.identity:
         account.trouble, account.trouble_reason = Cause.NEEDS_RECONNECT, "It has never connected."
+    elif unchecked:
+        account.trouble = Cause.NEEDS_RECONNECT
+        account.trouble_reason = "Its new credentials have not been checked."
     account.save()
     account_changed.send(Account, account=account, actor=actor)
     return account

@@ -32,3 +32,11 @@ def unseal(sealed: str) -> dict[str, Any]:
             "The stored credentials were encrypted with a key that this installation lacks. "
             "Restore its credential-key file, or enter the credentials again."
         ) from None
+
+
+def salvage(sealed: str) -> dict[str, Any]:
+    """Nothing where the key is lost, for secrets that can be given or asked for again."""
+    try:
+        return unseal(sealed)
+    except OperatorFault:
+        return {}

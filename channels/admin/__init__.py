@@ -1,0 +1,3 @@
+from channels.admin.accounts import AccountAdmin
+
+__all__ = ["AccountAdmin"]
