@@ -1,5 +1,6 @@
 """Adding and changing accounts: ask the network first, outside any transaction, then store."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -35,6 +36,11 @@ class Proposal:
     warnings: list[str] = field(default_factory=list)
 
 
+def account_label(typed: str) -> str:
+    """Labels that look the same are the same, however an editor encoded their accents."""
+    return unicodedata.normalize("NFC", typed.strip()[:1000])
+
+
 def account_propose(
     existing: Account | None,
     *,
@@ -45,7 +51,7 @@ def account_propose(
     settings: Mapping[str, Any],
 ) -> Proposal:
     """Check the input and the connection. Settings that are left out keep their stored values."""
-    label, network = label.strip(), network.strip().lower()
+    label, network = account_label(label), network.strip().lower()
     for name, value, limit in (("label", label, 100), ("network", network, 50)):
         if not value or len(value) > limit or not value.isprintable():
             raise FieldRefused(name, f"The {name} must be one line of 1 to {limit} characters.")

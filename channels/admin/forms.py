@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.contrib.admin.widgets import AdminTextInputWidget
 
-from channels.accounts import Proposal, account_propose
+from channels.accounts import Proposal, account_label, account_propose
 from channels.errors import FieldRefused
 from channels.models import Account
 from channels.providers import provider_for
@@ -65,7 +65,7 @@ class NamingForm(forms.ModelForm):
 
     def clean_label(self) -> str:
         # Here, so that it is found before the network is called.
-        label = self.cleaned_data["label"]
+        label = account_label(self.cleaned_data["label"])
         if Account.objects.filter(label=label).exclude(pk=self.instance.pk).exists():
             raise forms.ValidationError("Another account has this label.")
         return label

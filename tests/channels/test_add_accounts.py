@@ -69,7 +69,8 @@ def test_what_an_update_leaves_out_is_kept(add, network):
 def test_it_reads_a_file_as_editors_save_it(add, network, encoding):
     text = json.dumps([entry(network) | {"label": "café"}], ensure_ascii=False, indent=1)
     add(data=text.replace("\n", "\r\n").encode(encoding))
-    assert Account.objects.get().label == "café"
+    add({"label": " cafe\u0301 ", "zone": "UTC"})
+    assert list(Account.objects.values_list("label", "zone")) == [("café", "UTC")]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
-from channels.accounts import Proposal, account_propose, account_store
+from channels.accounts import Proposal, account_label, account_propose, account_store
 from channels.actors import Actor
 from channels.commands import OncewardCommand
 from channels.errors import FieldRefused, Refused
@@ -86,7 +86,7 @@ def _propose(entry: Any, stored: dict[str, Account]) -> Proposal | FieldRefused:
             if not isinstance(value, _MEMBERS[name][0]):
                 raise FieldRefused(name, f"This must be {_MEMBERS[name][1]}.")
         values: dict[str, Any] = {"enabled": True, "settings": {}}
-        if existing := stored.get(entry.get("label", "").strip()):
+        if existing := stored.get(account_label(entry.get("label", ""))):
             # A file that does not mention `enabled` must not switch an account back on.
             values |= {name: getattr(existing, name) for name in ("network", "zone", "enabled")}
         values |= entry

@@ -35,7 +35,9 @@ _TWITTER_LINK = regex.compile(r"https?://t\.co/[a-z0-9]+", regex.IGNORECASE)  # 
 def status_length(text: str, content_warning: str, url_length: int) -> int:
     text, counted, position = _stripped(text), [], 0
     for start, end in _links(text) if "://" in text else ():
-        counted += [_local_mentions(text[position:start]), "x" * url_length]
+        # With a scheme after it, because a mention that runs into a link is not a mention.
+        before = _local_mentions(f"{text[position:start]}https://").removesuffix("https://")
+        counted += [before, "x" * url_length]
         position = end
     counted.append(_local_mentions(text[position:]))
     return graphemes(_stripped(content_warning) + "".join(counted))
@@ -50,6 +52,8 @@ def _links(text: str) -> Iterator[tuple[int, int]]:
     position = 0
     while address := _ADDRESS.search(text, position):
         position = address.end()
+        if text.endswith(("@", "#", "$"), 0, address.start()):
+            continue
         if host_end := _host_end(text, *address.span("host")):
             rest = _TWITTER_LINK.match(text, address.start()) or _AFTER_HOST.match(text, host_end)
             end = rest.end() if rest else host_end
