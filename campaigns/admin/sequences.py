@@ -1,0 +1,119 @@
+from typing import Any, cast
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, reverse
+from django.utils.html import format_html
+
+from campaigns.admin.base import EditorialAdmin, change_url, refuse_archiving, report_taken_back
+from campaigns.admin.forms import MergingForm
+from campaigns.admin.lists import ArchivedFilter
+from campaigns.admin.reviewing import refuse_archived, review_context, review_decide
+from campaigns.admin.rows import PlacementInline
+from campaigns.admin.times import report_oddities
+from campaigns.arming import may_arm, sequence_submit
+from campaigns.editing import sequence_revise
+from campaigns.ledger import changing
+from campaigns.models import Placement, Sequence
+from campaigns.states import State
+from campaigns.templatetags.editorial import STATUSES, status_badge
+from channels.actors import Actor
+from channels.errors import Refused
+
+
+class StatusFilter(admin.SimpleListFilter):
+    title = "status"
+    parameter_name = "status"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return list(STATUSES.items())
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        if not (status := self.value()):
+            return queryset
+        armed = {"armed_at__isnull": False, "has_drafts": False}
+        if status == "armed":
+            return queryset.filter(**armed)
+        return queryset.filter(stage=status).exclude(**armed)
+
+
+@admin.register(Sequence)
+class SequenceAdmin(EditorialAdmin):
+    form = MergingForm
+    inlines = [PlacementInline]
+    change_form_template = "admin/editorial/sequence.html"
+    list_display = ["name", "status", "kind", "review"]
+    list_filter = [StatusFilter, "kind", ArchivedFilter]
+    search_fields = ["name"]
+    ordering = ["-pk"]
+    sortable_by = []
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        # One pass over the drafts for the whole list, rather than a look for each sequence.
+        drafts = Placement.objects.filter(state=State.DRAFT).values("sequence")
+        return super().get_queryset(request).annotate(has_drafts=Q(pk__in=drafts))
+
+    @admin.display(description="Status")
+    def status(self, sequence: Sequence) -> str:
+        return status_badge(sequence)
+
+    @admin.display(description="")
+    def review(self, sequence: Sequence) -> str:
+        return format_html('<a href="{}">Review</a>', _review_url(sequence))
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["name", "kind", "catch_up_minutes", *(["archived"] if obj else [])]
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        if (sequence := context["original"]) and sequence.status == Sequence.Stage.SENT_BACK:
+            context["sent_back"] = sequence.notes.last()
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def lock(self, row: Sequence) -> None:
+        # Placements first, as arming does, or the two could deadlock.
+        over = (State.PUBLISHED, State.CANCELLED)
+        list(row.placements.exclude(state__in=over).locked().values_list("pk"))
+        super().lock(row)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        sequence, user = form.instance, cast(Any, request.user)
+        timed, taken_back = [], []
+        with changing(Actor.of(user)) as changes:
+            for rows in formsets:
+                timed, taken_back = rows.apply(changes, by_approver=may_arm(user))
+        if "catch_up_minutes" in form.changed_data:
+            taken_back += sequence_revise(sequence, Actor.of(user))
+        if sequence.archived and "archived" in form.changed_data:
+            refuse_archiving(sequence, sequence.placements.all())
+        if "_submit" in request.POST:
+            refuse_archived(sequence)
+            sequence_submit(sequence, user)
+            self.message_user(request, "Submitted. It is now waiting for review.")
+        report_taken_back(request, taken_back)
+        report_oddities(request, timed)
+
+    def next_url(self, request: HttpRequest, obj: Sequence) -> str:
+        return _review_url(obj) if {"_review", "_submit"} & set(request.POST) else change_url(obj)
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("<object_id>/review/", self.review_view, "review"), *super().get_urls()]
+
+    def review_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        sequence = self.viewable(request, object_id)
+        refusal = None
+        if request.method == "POST":
+            try:
+                self.message_user(request, review_decide(request, sequence))
+            except Refused as refused:
+                refusal = refused
+            else:
+                return redirect(_review_url(sequence))
+        return self.page(request, "review", **review_context(request, sequence, refusal))
+
+
+def _review_url(sequence: Sequence) -> str:
+    return reverse("admin:campaigns_sequence_review", args=[sequence.pk])

@@ -1,0 +1,3 @@
+from publishing.admin.placements import PlacementAdmin
+
+__all__ = ["PlacementAdmin"]

@@ -1,0 +1,51 @@
+"""Filters of the placement list. Each is answered from an index."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+
+from campaigns.models import Release, Sequence
+from campaigns.states import Verified
+from campaigns.templatetags.editorial import STATES
+
+
+class StateFilter(admin.SimpleListFilter):
+    title = "state"
+    parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return list(STATES.items())
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        if self.value() == Verified.GONE:
+            return queryset.filter(verified=Verified.GONE)
+        return queryset.filter(state=self.value()) if self.value() else queryset
+
+
+class _ChosenFilter(admin.SimpleListFilter):
+    """Reached by a link, and shown only then: there are too many to list."""
+
+    model: type[Model]
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
+        if not (pk := self.value()):
+            return []
+        if not pk.isdecimal() or not (row := self.model._default_manager.filter(pk=pk).first()):
+            raise IncorrectLookupParameters
+        return [(row.pk, str(row))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        return queryset.filter(**{str(self.parameter_name): self.value()})
+
+
+class SequenceFilter(_ChosenFilter):
+    model = Sequence
+    title = parameter_name = "sequence"
+
+
+class ReleaseFilter(_ChosenFilter):
+    model = Release
+    title = parameter_name = "release"

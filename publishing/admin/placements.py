@@ -1,0 +1,179 @@
+"""The list of placements, and the page on which one is corrected, cancelled or settled."""
+
+from contextlib import suppress
+from typing import Any, cast
+from uuid import UUID
+
+from django.contrib import admin, messages
+from django.core.exceptions import BadRequest, PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.text import Truncator
+
+from campaigns.admin.base import EditorialAdmin, change_url, report_taken_back, require
+from campaigns.admin.times import PlacementTimeForm, report_oddities
+from campaigns.arming import may_arm
+from campaigns.compose import placement_content
+from campaigns.editing import placement_cancel, placement_move, placement_reopen, why_fixed
+from campaigns.ledger import changing
+from campaigns.models import Placement, Release
+from campaigns.states import ARMED, State
+from campaigns.templatetags.editorial import local_time, outside_link, state_badge
+from channels.actors import Actor
+from channels.errors import Refused
+from channels.text import printable
+from publishing import repair
+from publishing.admin.filters import ReleaseFilter, SequenceFilter, StateFilter
+
+RELEASES_SEARCHED = 200
+ENTRIES_SHOWN = 200
+
+
+@admin.register(Placement)
+class PlacementAdmin(EditorialAdmin):
+    list_display = ["what", "badge", "time", "where", "why", "live"]
+    list_filter = [SequenceFilter, ReleaseFilter, StateFilter, "account"]
+    search_fields = ["key"]
+    search_help_text = "A release's title, or a placement's key."
+    ordering = ["-instant", "-pk"]
+    sortable_by = ["time"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False  # placements are planned in a sequence
+
+    # The list
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return Placement.objects.prefetch_related("release", "account")
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet, search_term: str
+    ) -> tuple[QuerySet, bool]:
+        if not (term := search_term.strip()):
+            return queryset, False
+        with suppress(ValueError):
+            return queryset.filter(key=UUID(term)), False
+        matching = Release.objects.filter(title__icontains=term).order_by("-pk")
+        ids = list(matching.values_list("pk", flat=True)[: RELEASES_SEARCHED + 1])
+        if len(ids) > RELEASES_SEARCHED:
+            messages.warning(
+                request,
+                f"These are from the newest {RELEASES_SEARCHED} releases that match. "
+                "Type more of the title to reach older ones.",
+            )
+        return queryset.filter(release__in=ids[:RELEASES_SEARCHED]), False
+
+    @admin.display(description="Release")
+    def what(self, placement: Placement) -> str:
+        return f"{placement.release} ({placement.occurrence})"
+
+    @admin.display(description="State")
+    def badge(self, placement: Placement) -> str:
+        return state_badge(placement)
+
+    @admin.display(description="Local time", ordering="instant")
+    def time(self, placement: Placement) -> str:
+        return local_time(placement)
+
+    @admin.display(description="Account")
+    def where(self, placement: Placement) -> str:
+        return placement.account.label
+
+    @admin.display(description="Reason", empty_value="")
+    def why(self, placement: Placement) -> str:
+        return Truncator(placement.reason).chars(140)
+
+    @admin.display(description="Post", empty_value="")
+    def live(self, placement: Placement) -> str:
+        return outside_link(placement.remote_url, "View post")
+
+    # The page
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        """Not the admin's own, which would hold a transaction open across a call to the network."""
+        placement = self.viewable(request, object_id)
+        form, problems = None, ()
+        if request.method == "POST":
+            require(request, "change_placement")
+            try:
+                if request.POST.get("act") == "move":
+                    form = self._move(request, placement.pk)
+                else:
+                    self.message_user(request, self._act(request, placement))
+                if not form or not form.errors:
+                    return redirect(change_url(placement))
+            except Refused as refusal:
+                problems = refusal.problems  # type: ignore[assignment]
+        placement = Placement.objects.with_copy().get(pk=placement.pk)
+        if not form:
+            typed = request.POST if request.POST.get("act") == "move" else None
+            form = PlacementTimeForm(typed, instance=placement)
+        frozen = placement.payload and placement.state != State.DRAFT
+        entries = list(placement.ledger.defer("data").order_by("-pk")[: ENTRIES_SHOWN + 1])
+        return self.page(
+            request,
+            "placement",
+            title=str(placement),
+            original=placement,
+            placement=placement,
+            form=form,
+            problems=problems,
+            frozen=frozen,
+            copy=placement.frozen if frozen else placement_content(placement),
+            fixed=why_fixed(placement),
+            is_armed=placement.state in ARMED,
+            may_arm=may_arm(cast(Any, request.user)),
+            posts=placement.posts.order_by("part"),
+            entries=entries[:ENTRIES_SHOWN][::-1],
+            more_entries=len(entries) > ENTRIES_SHOWN,
+        )
+
+    def _move(self, request: HttpRequest, pk: int) -> PlacementTimeForm:
+        user = cast(Any, request.user)
+        with changing(Actor.of(user)) as changes:
+            placement = Placement.objects.locked().with_copy().get(pk=pk)
+            form, was = PlacementTimeForm(request.POST, instance=placement), placement.state
+            if not form.is_valid() or not form.moved_to:
+                return form
+            placement_move(changes, placement, form.moved_to, by_approver=may_arm(user))
+        self.message_user(request, f"Moved to {placement.when}.")
+        report_oddities(request, [placement])
+        report_taken_back(request, [placement] if was != placement.state == State.DRAFT else [])
+        return form
+
+    def _act(self, request: HttpRequest, placement: Placement) -> str:
+        user = cast(Any, request.user)
+        act = request.POST.get("act")
+        if act == "send" and not may_arm(user):
+            raise PermissionDenied
+        # What a person saw on the profile says nothing of a call that was made after they looked.
+        if act in ("send", "drop") and request.POST.get("attempt") != str(placement.attempt_id):
+            raise Refused("It has been tried again since you opened this page. Look again.")
+        match act:
+            case "cancel":
+                reason = printable(request.POST.get("reason", "").strip(), 500)
+                with changing(Actor.of(user)) as changes:
+                    placement_cancel(changes, _locked(placement), reason)
+                return "Cancelled. It will not go out."
+            case "reopen":
+                with changing(Actor.of(user)) as changes:
+                    placement_reopen(changes, _locked(placement))
+                return "It is a draft again, waiting for review. Check its time."
+            case "check_again":
+                return repair.unknown_check_again(placement, user)
+            case "is_there":
+                return repair.unknown_is_there(
+                    placement, user, request.POST.get("link", "").strip()
+                )
+            case "send":
+                return repair.unknown_send(placement, user)
+            case "drop":
+                return repair.unknown_drop(placement, user)
+        raise BadRequest
+
+
+def _locked(placement: Placement) -> Placement:
+    return Placement.objects.locked().with_copy().get(pk=placement.pk)

@@ -1,0 +1,35 @@
+"""Debian's Chromium, driven as a person would."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+@contextmanager
+def chromium():
+    """The ORM cannot be used inside this block: make the rows first, and check them after."""
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("There is no chromium on PATH.")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def log_in(browser, address, username, errors, password="pw", **options):
+    """A page of this user's own. Console errors, CSP's among them, are added to `errors`."""
+    page = browser.new_context(**options).new_page()
+    page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.goto(address)
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Log in").click()
+    return page
