@@ -59,7 +59,8 @@ class EditorialAdmin(admin.ModelAdmin):
     def get_paginator(
         self, request: HttpRequest, queryset: QuerySet, per_page: int, *args: Any, **kwargs: Any
     ) -> LookAheadPaginator:
-        return LookAheadPaginator(queryset, per_page, request.GET.get(PAGE_VAR, "1"))
+        asked = request.GET.get(PAGE_VAR, "1")
+        return LookAheadPaginator(queryset, per_page, asked, self.get_queryset(request))
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         title = str(self.opts.verbose_name_plural).capitalize()

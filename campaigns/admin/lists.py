@@ -18,9 +18,9 @@ def count_up_to(rows: QuerySet, limit: int) -> int:
 class LookAheadPaginator(Paginator):
     """Counts only some pages past the one asked for."""
 
-    def __init__(self, rows: QuerySet, per_page: int, asked: str) -> None:
+    def __init__(self, rows: QuerySet, per_page: int, asked: str, unfiltered: QuerySet) -> None:
         super().__init__(rows, per_page)
-        self.rows = rows
+        self.rows, self.unfiltered = rows, unfiltered
         number = int(asked) if asked.isdecimal() and len(asked) < 8 else 1
         self.horizon = (number - 1 + _PAGES_AHEAD) * per_page
 
@@ -33,11 +33,13 @@ class LookAheadPaginator(Paginator):
         return self.count == self.horizon
 
     def page(self, number: Any) -> Page:
-        # Sorting ids alone can be done within an index.
+        # Ids alone are sorted within an index. The filters are then dropped, or SQLite would
+        # walk that whole index again.
         number = self.validate_number(number)
         start = (number - 1) * self.per_page
         ids = list(self.rows.values_list("pk", flat=True)[start : start + self.per_page])
-        return Page(self.rows.filter(pk__in=ids), number, self)
+        rows = self.unfiltered.filter(pk__in=ids).order_by(*self.rows.query.order_by)
+        return Page(rows, number, self)
 
 
 class ArchivedFilter(admin.SimpleListFilter):

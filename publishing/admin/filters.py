@@ -4,11 +4,12 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
+from django.contrib.admin.views.main import SEARCH_VAR
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 from campaigns.models import Release, Sequence
-from campaigns.states import Verified
+from campaigns.states import State, Verified
 from campaigns.templatetags.editorial import STATES
 
 
@@ -20,9 +21,16 @@ class StateFilter(admin.SimpleListFilter):
         return list(STATES.items())
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
-        if self.value() == Verified.GONE:
+        if not (state := self.value()):
+            return queryset
+        if state == Verified.GONE:
             return queryset.filter(verified=Verified.GONE)
-        return queryset.filter(state=self.value()) if self.value() else queryset
+        if state not in State.values:
+            raise IncorrectLookupParameters
+        if any(request.GET.get(name) for name in ("sequence", "release", SEARCH_VAR)):
+            # Put this way, SQLite starts from the narrower filter and not from the state's index.
+            return queryset.exclude(state__in=[other for other in State.values if other != state])
+        return queryset.filter(state=state)
 
 
 class _ChosenFilter(admin.SimpleListFilter):

@@ -62,7 +62,8 @@ class PlacementAdmin(EditorialAdmin):
                 f"These are from the newest {RELEASES_SEARCHED} releases that match. "
                 "Type more of the title to reach older ones.",
             )
-        return queryset.filter(release__in=ids[:RELEASES_SEARCHED]), False
+        theirs = Placement.objects.filter(release__in=ids[:RELEASES_SEARCHED])
+        return queryset.filter(pk__in=theirs.values("pk")), False
 
     @admin.display(description="Release")
     def what(self, placement: Placement) -> str:

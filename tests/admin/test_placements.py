@@ -23,6 +23,7 @@ def test_the_list_is_searched_and_filtered(viewer, mastodon, bluesky):
     assert listed(viewer, "q=salt") == listed(viewer, f"q={salt.key}") == [salt]
     assert listed(viewer, f"sequence={salt.sequence_id}") == [salt]
     assert listed(viewer, f"release={out.release_id}") == listed(viewer, "state=published") == [out]
+    assert listed(viewer, "q=s&state=published") == [out]
     assert listed(viewer, f"account__id__exact={mastodon.pk}") == [out]
     assert 'href="https://social.example/1"' in visit(viewer, LIST).markup
     for query in ("sequence=x", f"release={10**30}", "p=x", "p=99", "q=%00", "state=%00"):
