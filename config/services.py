@@ -20,6 +20,7 @@ from config.supervisor import Service, drain_on_signals, supervise
 from publishing import pulse, tasks, timing  # noqa: F401  (the task is loaded before the fork)
 from publishing.dispatcher import dispatcher_run
 from publishing.limits import raise_file_limit
+from publishing.notices.watchdog import watchdog_run
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -46,6 +47,7 @@ def serve(listener: socket.socket | None) -> None:
         services.append(Service("sandbox", _sandbox, grace=2))
     if listener:
         services.append(Service("web server", partial(_web, listener), grace=12))
+    services.append(Service("watchdog", watchdog_run, grace=3))
     services.append(Service("cluster", _cluster, grace=timing.job_seconds() + 5))
     services.append(Service("dispatcher", dispatcher_run, grace=3))
     gc.freeze()  # the collector would otherwise copy, in every child, the pages that they share

@@ -2,7 +2,9 @@
 
 import base64
 import math
+import re
 import secrets
+from email.utils import parseaddr
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -31,6 +33,22 @@ def number(name: str, default: float) -> float:
 
 def items(name: str) -> list[str]:
     return [item.strip() for item in text(name).split(",") if item.strip()]
+
+
+def mailbox(name: str, value: str) -> str:
+    address = parseaddr(value)[1]
+    whole = value.isprintable() and (value == address or value.endswith(f"<{address}>"))
+    if not whole or not re.fullmatch(r"[^@\s]+@[^@\s]+", address):
+        raise ImproperlyConfigured(f"{name} has {value!r}, which is not an email address.")
+    return address
+
+
+def has_host(url: str, *schemes: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
 
 
 ONCEWARD_HOME = home.prepare(
@@ -70,6 +88,35 @@ if ONCEWARD_PUBLIC_URL:
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [ONCEWARD_PUBLIC_URL]
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+
+ONCEWARD_PING_URL = text("ONCEWARD_PING_URL")
+if ONCEWARD_PING_URL and not has_host(ONCEWARD_PING_URL, "http", "https"):
+    raise ImproperlyConfigured("ONCEWARD_PING_URL must look like https://monitor.example/ping.")
+
+ONCEWARD_OPERATOR_EMAILS = [
+    mailbox("ONCEWARD_OPERATOR_EMAILS", item) for item in items("ONCEWARD_OPERATOR_EMAILS")
+]
+ONCEWARD_SENDS_EMAIL = bool(text("EMAIL_URL"))
+# Django's default would try whatever listens on this machine's port 25.
+EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+EMAIL_TIMEOUT = ONCEWARD_REQUEST_SECONDS
+if ONCEWARD_SENDS_EMAIL:
+    _ports = {"smtp": 25, "smtp+tls": 587, "smtps": 587, "smtp+ssl": 465}
+    if not has_host(text("EMAIL_URL"), *_ports):
+        raise ImproperlyConfigured(
+            "EMAIL_URL must look like smtp+tls://user:password@mail.example.org:587, "
+            "with any /, ? or # in the password percent-encoded."
+        )
+    _mail = env.email_url_config(text("EMAIL_URL"))
+    _mail["EMAIL_PORT"] = _mail["EMAIL_PORT"] or _ports[urlsplit(text("EMAIL_URL")).scheme]
+    globals().update({name: value for name, value in _mail.items() if name.startswith("EMAIL_")})
+DEFAULT_FROM_EMAIL = text("ONCEWARD_FROM_EMAIL")
+if DEFAULT_FROM_EMAIL:
+    mailbox("ONCEWARD_FROM_EMAIL", DEFAULT_FROM_EMAIL)
+else:
+    DEFAULT_FROM_EMAIL = (
+        f"Onceward <onceward@{urlsplit(ONCEWARD_PUBLIC_URL).hostname or 'localhost'}>"
+    )
 
 if text("DATABASE_URL"):
     _database = env.db("DATABASE_URL")

@@ -6,7 +6,12 @@ class PublishingConfig(AppConfig):
     name = "publishing"
 
     def ready(self) -> None:
+        from campaigns.ledger import entries_written
+        from channels.signals import account_changed
         from publishing import checks  # noqa: F401
         from publishing.limits import limit_transactions
+        from publishing.notices.events import account_report, entries_report
 
         connection_created.connect(limit_transactions)
+        entries_written.connect(entries_report)
+        account_changed.connect(account_report)

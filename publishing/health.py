@@ -3,12 +3,17 @@
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.db.models import Exists, OuterRef
 
 from campaigns import clocks
-from campaigns.models import Placement
-from campaigns.states import State
+from campaigns.models import LedgerEntry, Placement
+from campaigns.states import Event, State
+from channels.models import Account
 from publishing import timing
 from publishing.models import Heartbeat
+
+_PROGRESS = (Event.STEP_DONE, Event.PART_PUBLISHED, Event.ABSENT, Event.UNBLOCKED)
+_COUNTED = 1000  # anyone can ask, so a backlog must not make the answer dear
 
 
 def patience() -> timedelta:
@@ -16,12 +21,18 @@ def patience() -> timedelta:
     return timing.seconds(settings.ONCEWARD_STALE_SECONDS or 4 * settings.ONCEWARD_POLL_SECONDS + 5)
 
 
-def overdue_count(now: datetime) -> int:
-    """Posts that nobody has taken up. One that waits for a rate limit or a retry is not such."""
+def overdue_count(now: datetime, most: int | None = None) -> int:
+    """Posts that should be moving and are not. One that waits for a rate limit or a retry is not
+    such, nor one that has just been set free or finished a step."""
     limit = now - patience()
+    moved = LedgerEntry.objects.filter(placement=OuterRef("pk"), event__in=_PROGRESS, at__gte=limit)
+    held = Account.objects.filter(held_until__gte=limit)
     unclaimed = Placement.objects.filter(due_at__lt=limit)
     claimed = Placement.objects.filter(state__in=[State.QUEUED, State.SENDING], instant__lt=limit)
-    return unclaimed.count() + claimed.exclude(not_before__gte=limit).count()
+    return sum(
+        late.filter(~Exists(moved)).exclude(account__in=held).values("pk")[:most].count()
+        for late in (unclaimed, claimed.exclude(not_before__gte=limit))
+    )
 
 
 def problems() -> list[str]:
@@ -32,6 +43,8 @@ def problems() -> list[str]:
             found.append(f"{who} never run. Start `onceward serve`.")
         elif now - beats[role] > patience():
             found.append(f"{who} not run since {beats[role]:%Y-%m-%d %H:%M} UTC.")
-    if count := overdue_count(now):
+    if (count := overdue_count(now, _COUNTED + 1)) > _COUNTED:
+        found.append(f"Over {_COUNTED:,} posts are overdue.")
+    elif count:
         found.append("1 post is overdue." if count == 1 else f"{count:,} posts are overdue.")
     return found

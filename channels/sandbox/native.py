@@ -26,7 +26,12 @@ api = Native()
 @api.route("GET", "/sandbox/v1/me", "profile")
 def me(net: Network, request: Request) -> Any:
     account = _authorize(request)
-    return {"id": account.id, "name": account.name, "url": f"{net.url}/@{account.name}"}
+    return {
+        "id": account.id,
+        "name": account.name,
+        "url": f"{net.url}/@{account.name}",
+        "expires_at": iso(net.token_expires_at) if net.token_expires_at else None,
+    }
 
 
 @api.route("PUT", "/sandbox/v1/callback", "profile")

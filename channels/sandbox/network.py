@@ -31,6 +31,7 @@ class Network(Faults):
     omit_refresh_token = False
     blob_limit = 5 * 1024 * 1024
     auto_callbacks = True
+    token_expires_at: float | None = None
 
     def __init__(self, port: int, state_file: str | Path | None) -> None:
         super().__init__()

@@ -1,3 +1,22 @@
 from publishing.models.engine import Attempt, Heartbeat
+from publishing.models.notices import (
+    EarlyCallback,
+    Mailbox,
+    Mark,
+    Notice,
+    Topic,
+    WebhookDelivery,
+    WebhookEndpoint,
+)
 
-__all__ = ["Attempt", "Heartbeat"]
+__all__ = [
+    "Attempt",
+    "EarlyCallback",
+    "Heartbeat",
+    "Mailbox",
+    "Mark",
+    "Notice",
+    "Topic",
+    "WebhookDelivery",
+    "WebhookEndpoint",
+]

@@ -1,0 +1,257 @@
+import django.db.models.deletion
+import django.utils.timezone
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("campaigns", "0001_initial"),
+        ("channels", "0001_initial"),
+        ("publishing", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Mailbox",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("address", models.CharField(max_length=320, unique=True)),
+                ("waiting_since", models.DateTimeField(null=True)),
+                ("send_at", models.DateTimeField(db_index=True, null=True)),
+                ("not_before", models.DateTimeField()),
+                ("failures", models.PositiveIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Mark",
+            fields=[
+                ("name", models.CharField(max_length=50, primary_key=True, serialize=False)),
+                ("at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="WebhookEndpoint",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        blank=True, help_text="Optional, to tell them apart.", max_length=100
+                    ),
+                ),
+                ("host", models.CharField(editable=False, max_length=500)),
+                ("sealed", models.TextField(editable=False)),
+                ("events", models.JSONField(default=list)),
+                ("enabled", models.BooleanField(default=True, verbose_name="switched on")),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
+                ),
+                ("failures", models.PositiveIntegerField(default=0, editable=False)),
+                ("failing_since", models.DateTimeField(editable=False, null=True)),
+                ("trouble", models.TextField(blank=True, editable=False)),
+                ("held_until", models.DateTimeField(editable=False, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="EarlyCallback",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("remote_id", models.CharField(max_length=500)),
+                (
+                    "delivery",
+                    models.CharField(
+                        choices=[
+                            ("not_reported", "Not Reported"),
+                            ("delivered", "Delivered"),
+                            ("bounced", "Bounced"),
+                            ("seen", "Seen"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="channels.account",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("account", "remote_id", "delivery"),
+                        name="one_early_callback_per_report",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="WebhookDelivery",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("message_id", models.CharField(max_length=40, verbose_name="webhook-id")),
+                (
+                    "topic",
+                    models.CharField(
+                        choices=[
+                            ("placement.published", "Published"),
+                            ("placement.rejected", "Rejected"),
+                            ("placement.failed", "Failed"),
+                            ("placement.blocked", "Blocked"),
+                            ("placement.missed", "Missed"),
+                            ("placement.unknown", "Unknown"),
+                            ("placement.gone", "Post gone"),
+                            ("placement.copy_found", "Copy found"),
+                            ("account.needs_reconnect", "Account needs reconnecting"),
+                        ],
+                        max_length=40,
+                        verbose_name="event",
+                    ),
+                ),
+                ("about", models.TextField()),
+                ("body", models.TextField()),
+                ("created_at", models.DateTimeField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("delivered", "Delivered"),
+                            ("given_up", "Given up"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("since", models.DateTimeField()),
+                ("retries", models.PositiveSmallIntegerField(default=0)),
+                ("next_at", models.DateTimeField(null=True)),
+                ("tries", models.JSONField(default=list)),
+                (
+                    "endpoint",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="publishing.webhookendpoint",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "webhook deliveries",
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("next_at__isnull", False)),
+                        fields=["endpoint", "next_at", "id"],
+                        name="webhooks_due",
+                    ),
+                    models.Index(fields=["since"], name="webhooks_by_age"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("stalled", "Publishing has stalled"),
+                            ("needs_reconnect", "Accounts to reconnect"),
+                            ("operator_fault", "Accounts that need the operator"),
+                            ("unknown", "Posts that may or may not be out"),
+                            ("copy_found", "Posts with a second copy"),
+                            ("rejected", "Rejected posts"),
+                            ("failed", "Failed posts"),
+                            ("missed", "Missed posts"),
+                            ("blocked", "Blocked posts"),
+                            ("gone", "Posts gone from the network"),
+                            ("expiring", "Credentials that expire within a week"),
+                            ("endpoint_failing", "Failing webhook endpoints"),
+                            ("endpoint_gone", "Webhook endpoints that were switched off"),
+                            ("given_up", "Endpoints with webhooks given up"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("due_at", models.DateTimeField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="channels.account",
+                    ),
+                ),
+                (
+                    "mailbox",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="notices",
+                        to="publishing.mailbox",
+                    ),
+                ),
+                (
+                    "placement",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="campaigns.placement",
+                    ),
+                ),
+                (
+                    "endpoint",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="publishing.webhookendpoint",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["mailbox", "due_at"], name="notices_due")],
+            },
+        ),
+    ]
