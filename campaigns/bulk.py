@@ -24,6 +24,17 @@ def insert(rows: Sequence[Model]) -> None:
     )
 
 
+def create(rows: Sequence[Model], unique: str) -> None:
+    """Insert the rows, and learn their new ids by a field that is unique."""
+    insert(rows)
+    for start in range(0, len(rows), 2000):
+        by_value = {getattr(row, unique): row for row in rows[start : start + 2000]}
+        stored = type(rows[0])._default_manager.filter(**{f"{unique}__in": by_value})
+        for value, pk in stored.values_list(unique, "pk"):
+            row = by_value[value]
+            row.pk, row._state.adding, row._state.db = pk, False, DEFAULT_DB_ALIAS
+
+
 def compare_and_set(rows: Sequence[Model], names: Iterable[str]) -> int:
     """Write these fields of each row whose stored `version` is still the one that was read."""
     meta = rows[0]._meta

@@ -54,8 +54,8 @@ def _link_to(release: Release, text: str) -> str | None:
 
 def placement_content(placement: Placement) -> Content:
     """What the placement would send if it were armed now. Load it `with_copy()`."""
-    pictures = [media.picture for media in placement.release.media.all()]
-    return content_compose(placement.rendering, placement.release, pictures, placement.account)
+    release = placement.release
+    return content_compose(placement.rendering, release, release.pictures, placement.account)
 
 
 def content_problems(content: Content, account: Account) -> list[str]:

@@ -108,7 +108,7 @@ class Changes:
 
     def flush(self) -> None:
         """Write what has been collected. Needed only before reading those placements again."""
-        Placement.objects.bulk_create(self._new, batch_size=1000)
+        bulk.create(self._new, "key")
         if changed := list(self._changed.values()):
             if bulk.compare_and_set(changed, self._fields) != len(changed):
                 raise Refused("Someone else changed this at the same moment. Nothing was saved.")

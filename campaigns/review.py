@@ -73,22 +73,31 @@ class Review:
 
 def sequences_review(sequences: QuerySet[Sequence], *, lock: bool = False) -> list[Review]:
     reviews = {sequence.pk: Review(sequence) for sequence in sequences.order_by("pk")}
-    placements = Placement.objects.filter(sequence__in=sequences)
-    drafts = placements.filter(state=State.DRAFT, sequence__in=sequences)
-    drafts = (drafts.locked() if lock else drafts).with_copy()
+    # By ids, not subqueries: just after an import, PostgreSQL plans those as if for a few rows.
+    draft_ids: list[int] = []
+    used = defaultdict(set)
+    for ids in _batches(list(reviews)):
+        placements = Placement.objects.filter(sequence__in=ids)
+        draft_ids += placements.filter(state=State.DRAFT).values_list("pk", flat=True)
+        live = placements.exclude(state=State.CANCELLED)
+        for sequence_id, account_id in live.values_list("sequence", "account").distinct():
+            used[sequence_id].add(account_id)
+    drafts: list[Placement] = []
+    for ids in _batches(sorted(draft_ids)):
+        some = Placement.objects.filter(pk__in=ids, state=State.DRAFT)
+        drafts += (some.locked() if lock else some).with_copy()
     now = clocks.now()
     for placement in sorted(drafts, key=lambda p: (p.instant, p.pk)):
-        if review := reviews.get(placement.sequence_id):
-            review.items.append(_item(placement, now))
+        reviews[placement.sequence_id].items.append(_item(placement, now))
 
-    used = defaultdict(set)
-    live = placements.exclude(state=State.CANCELLED)
-    for sequence_id, account_id in live.values_list("sequence", "account").distinct():
-        used[sequence_id].add(account_id)
     accounts = list(Account.objects.values_list("pk", "label"))
     for sequence_id, review in reviews.items():
         review.left_out = [label for pk, label in accounts if pk not in used[sequence_id]]
     return list(reviews.values())
+
+
+def _batches(ids: list[int]) -> list[list[int]]:
+    return [ids[start : start + 5000] for start in range(0, len(ids), 5000)]
 
 
 def sequence_review(sequence: Sequence) -> Review:
@@ -98,6 +107,9 @@ def sequence_review(sequence: Sequence) -> Review:
 def _item(placement: Placement, now: datetime) -> Item:
     content, account = placement_content(placement), placement.account
     errors, warnings = content_problems(content, account), []
+    for row in (placement.release, placement.sequence):
+        if row.archived:
+            errors.append(f"“{row}” is archived. Restore it, or cancel this placement.")
     if out := placement.parts_out:
         which = "Part 1 is" if out == 1 else f"Parts 1 to {out} are"
         if content.parts[:out] != placement.frozen.parts[:out]:

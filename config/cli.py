@@ -1,5 +1,6 @@
 """The `onceward` command."""
 
+import io
 import os
 import sys
 
@@ -15,4 +16,6 @@ def main() -> None:
         settings.INSTALLED_APPS  # noqa: B018
     except ImproperlyConfigured as error:
         sys.exit(f"Error: {error}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # cron's locale may be ASCII
     execute_from_command_line()

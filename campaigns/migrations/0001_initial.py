@@ -554,6 +554,12 @@ class Migration(migrations.Migration):
             model_name="placement",
             index=models.Index(fields=["instant"], name="by_instant"),
         ),
+        migrations.AddIndex(
+            model_name="placement",
+            index=models.Index(
+                condition=models.Q(("verified", "gone")), fields=["instant"], name="gone"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="placement",
             constraint=models.UniqueConstraint(

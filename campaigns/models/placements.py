@@ -1,14 +1,18 @@
 import uuid
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Self
 
 from django.core.validators import MinValueValidator
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
+from django.db.models.query import ModelIterable
 from django.utils import timezone
 
 from campaigns.clocks import DEFAULT_WINDOW, When
-from campaigns.models.releases import Release, Rendering
+from campaigns.models.releases import Media, Release, Rendering
 from campaigns.states import Delivery, State, Verified
 from channels.content import Content
 from channels.models import Account, Cause
@@ -23,10 +27,6 @@ class SequenceQuerySet(models.QuerySet["Sequence"]):
     def waiting(self) -> Self:
         """For an approver: submitted, or changed since it was armed."""
         return self.with_drafts().filter(stage=Sequence.Stage.SUBMITTED, archived=False)
-
-    def with_status(self) -> Self:
-        drafts = Placement.objects.filter(sequence=OuterRef("pk"), state=State.DRAFT)
-        return self.annotate(has_drafts=Exists(drafts))
 
 
 class Sequence(models.Model):
@@ -78,6 +78,26 @@ class Sequence(models.Model):
         return "armed" if self.armed_at and not has_drafts else self.stage
 
 
+class _WithCopy(ModelIterable):
+    """Not `prefetch_related`, whose query SQLite refuses from 1,000 related rows on."""
+
+    def __iter__(self) -> Iterator["Placement"]:
+        rows = super().__iter__()
+        while placements := list(islice(rows, 5000)):
+            accounts = Account.objects.in_bulk({p.account_id for p in placements})
+            sequences = Sequence.objects.in_bulk({p.sequence_id for p in placements})
+            renderings = Rendering.objects.in_bulk({p.rendering_id for p in placements})
+            releases = Release.objects.in_bulk({p.release_id for p in placements})
+            pictures = defaultdict(list)
+            for media in Media.objects.filter(release__in=list(releases)):
+                pictures[media.release_id].append(media.picture)
+            for p in placements:
+                p.account, p.sequence = accounts[p.account_id], sequences[p.sequence_id]
+                p.rendering, p.release = renderings[p.rendering_id], releases[p.release_id]
+                p.release.loaded_pictures = pictures[p.release_id]
+                yield p
+
+
 class PlacementQuerySet(models.QuerySet["Placement"]):
     def locked(self, *, skip_locked: bool = False) -> Self:
         """Always in one order, so that two writers queue up rather than deadlock."""
@@ -87,7 +107,9 @@ class PlacementQuerySet(models.QuerySet["Placement"]):
 
     def with_copy(self) -> Self:
         """With all that `content_compose` reads. Each is loaded after the rows have been locked."""
-        return self.prefetch_related("account", "sequence", "rendering", "release__media")
+        placements = self.all()
+        placements._iterable_class = _WithCopy
+        return placements
 
 
 class Placement(models.Model):
@@ -171,6 +193,7 @@ class Placement(models.Model):
             models.Index(fields=["state", "instant"], name="by_state"),
             models.Index(fields=["account", "state", "instant", "id"], name="by_account"),
             models.Index(fields=["instant"], name="by_instant"),
+            models.Index(fields=["instant"], condition=Q(verified="gone"), name="gone"),
         ]
 
     def __str__(self) -> str:

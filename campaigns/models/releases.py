@@ -18,8 +18,16 @@ class Release(models.Model):
     archived = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
+    loaded_pictures: list[Picture] | None = None  # by `with_copy()`
+
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def pictures(self) -> list[Picture]:
+        if self.loaded_pictures is not None:
+            return self.loaded_pictures
+        return [media.picture for media in self.media.all()]
 
 
 class Media(models.Model):

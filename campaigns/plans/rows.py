@@ -18,6 +18,7 @@ from campaigns.plans.reading import Sheet
 from campaigns.plans.times import DateOrder, date_orders, time_parse
 from campaigns.suggestions import suggestion
 from channels.content import Content
+from channels.accounts import account_label
 from channels.errors import FieldRefused
 from channels.models import Account
 from channels.zones import zone_name
@@ -137,7 +138,7 @@ class _Checker:
                 self.problems.add(line, *refused)
 
     def _account(self, label: str) -> Account:
-        if account := self.accounts.get(_given(label)):
+        if account := self.accounts.get(account_label(_given(label))):
             return account
         alike = [known for known in self.accounts if known.casefold() == label.casefold()]
         if len(alike) == 1:

@@ -159,6 +159,12 @@ def test_copy_that_a_network_would_refuse_cannot_be_armed(network, kind, text, c
     assert fresh(good).state == fresh(bad).state == State.DRAFT
 
 
+def test_an_archived_release_cannot_be_armed(network):
+    placement = draft(connect(network), release=make_release(archived=True))
+    with pytest.raises(Refused, match="is archived"):
+        arm(placement)
+
+
 def test_the_servers_own_limit_is_the_one_that_counts(network):
     network.max_characters = 5000
     armed(connect(network), "a" * 5000)

@@ -97,3 +97,8 @@ def test_users_text_cannot_drive_the_terminal(desk, accounts):
         assert "\\x1b[2J\\x9b\\r\\x08\\u202e" in text
         assert text.replace("\n", "").isprintable()
         assert "\nArmed" not in text
+
+
+def test_it_arms_more_than_a_thousand_drafts(desk):
+    desk.load(*(row(url=f"{URL}/{n}") for n in range(1100)))
+    assert desk.arm().out.endswith("Armed by approver: 1,100 scheduled.\n")

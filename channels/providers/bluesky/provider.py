@@ -103,7 +103,7 @@ class Bluesky(Provider):
             if pds.startswith("https://"):
                 facts["pds"] = pds.rstrip("/")
         name = f"@{reply.field('handle') or did}"
-        return Profile(did, did, name, f"https://bsky.app/profile/{did}", facts)
+        return Profile(did, did, name, self._profile_url(did), facts)
 
     def _session(self, reply: Reply) -> Session:
         if not (access := reply.field("accessJwt")):
@@ -191,9 +191,11 @@ class Bluesky(Provider):
         return Post(uri, self._url(uri), ref=self.required(reply, "cid"))
 
     def _url(self, uri: str) -> str:
-        if self.is_sandbox:
-            return f"{self.login.server}/profile/{self.login.remote_id}/post/{_rkey(uri)}"
-        return f"https://bsky.app/profile/{self.login.remote_id}/post/{_rkey(uri)}"
+        site = self.login.server if self.is_sandbox else "https://bsky.app"
+        return f"{site}/profile/{self.login.remote_id}/post/{_rkey(uri)}"
+
+    def _profile_url(self, did: str) -> str:
+        return f"{self.login.server}/" if self.is_sandbox else f"https://bsky.app/profile/{did}"
 
     def _call(self, verb: str, method: str, token: str | None = None, **options: Any) -> Reply:
         if token is None:
