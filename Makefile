@@ -19,6 +19,7 @@ test: .venv/has-test
 
 test-postgres: .venv/has-test
 	tests/postgres.sh $(MAKE) test
+	tests/postgres.sh $(BIN)/pytest -q -m alone
 
 test-real: .venv/has-test
 	tests/real/install.sh

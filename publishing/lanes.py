@@ -14,11 +14,18 @@ from typing import Self
 from django import db
 
 from channels import http
+from channels.failures import Unknown
 from publishing import pulse, timing
 from publishing.account_checks import account_checks_begin
+from publishing.callbacks import early_callbacks_apply
 from publishing.heartbeats import heartbeat, last_heartbeat
 from publishing.jobs import Job, Room
 from publishing.models import Heartbeat
+from publishing.notices.addressing import notices_address
+from publishing.notices.mail import mails_begin
+from publishing.notices.ping import pings_begin
+from publishing.notices.upkeep import upkeep
+from publishing.notices.webhooks import webhooks_begin
 from publishing.readback import readbacks_begin
 from publishing.reconciliation import reconciliations_begin
 from publishing.sending import anything_queued, sends_begin
@@ -27,8 +34,16 @@ logger = logging.getLogger(__name__)
 
 # Work beside sending. Each is given the time of the last wider pass, and begins what was due then.
 Chore = Callable[[Room, datetime], Sequence[Job]]
-CHORES: list[Chore] = [reconciliations_begin]
-QUIET_CHORES: list[Chore] = [account_checks_begin, readbacks_begin]  # behind due posts
+CHORES: list[Chore] = [reconciliations_begin, webhooks_begin]
+QUIET_CHORES: list[Chore] = [  # behind due posts
+    account_checks_begin,
+    readbacks_begin,
+    early_callbacks_apply,
+    upkeep,
+    notices_address,
+    mails_begin,
+    pings_begin,
+]
 
 _TICK_SECONDS = 0.1
 _CHORE_SECONDS = 0.25
@@ -144,8 +159,13 @@ class Lane:
 
     def _call_out(self) -> None:
         while job := self._to_call.get():
-            with http.limits(send_by=job.send_by, until=job.until):
-                job.result = job.call()
+            try:
+                with http.limits(send_by=job.send_by, until=job.until):
+                    job.result = job.call()
+            except BaseException as error:
+                # Only its kind: the message could hold a secret.
+                logger.error("%s raised %s", type(job).__name__, type(error).__name__)
+                job.result = Unknown("Onceward failed during the call.")
             self._called.put(job)
 
     def _collect(self, wait: bool) -> None:

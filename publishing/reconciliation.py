@@ -26,6 +26,8 @@ class Reconciliation(Lookup):
     proves_absence: bool = False
 
     def prepare(self, batch: Batch) -> Callable[[], Any]:
+        if self.provider.recovery == Recovery.NOTHING:
+            return lambda: None
         since = self.placement.unanswered_since or self.placement.instant
         send = batch.send(self.placement, since)
         self.proves_absence = self.provider.proves_absence(send)
