@@ -1,3 +1,4 @@
 from publishing.admin.placements import PlacementAdmin
+from publishing.admin.webhooks import WebhookDeliveryAdmin, WebhookEndpointAdmin  # noqa: F401
 
 __all__ = ["PlacementAdmin"]

@@ -164,6 +164,10 @@ class WebhookDeliveryAdmin(admin.ModelAdmin):
     )
     actions = ["send_again"]
 
+    def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
+        """Out of the menu: each endpoint links to its log."""
+        return {}
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
