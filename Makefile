@@ -4,7 +4,7 @@ SANDBOX_PORT ?= 8100
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-postgres test-real lint
+.PHONY: demo test test-postgres test-real lint chaos bench
 
 # In a home of its own, whatever this shell says about a real installation.
 demo: .venv/has-product
@@ -24,6 +24,14 @@ test-postgres: .venv/has-test
 test-real: .venv/has-test
 	tests/real/install.sh
 	$(BIN)/pytest -q -m real tests/real $(ARGS)
+
+chaos: .venv/has-test
+	tests/postgres.sh $(BIN)/python -m tests.chaos $(ARGS)
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+bench: .venv/has-test
+	$(BIN)/python -m tests.bench $(ARGS)
+	FSYNC=on tests/postgres.sh $(BIN)/python -m tests.bench $(ARGS)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

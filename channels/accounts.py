@@ -197,6 +197,7 @@ def account_confirm(account: Account, profile: Profile, actor: Actor) -> None:
         account_pause(account, Cause.NEEDS_RECONNECT, reason, actor)
     else:
         _set_profile(account, profile)
+        account.expires_at = profile.session.expires_at or account.expires_at
         account.save()
 
 

@@ -38,6 +38,7 @@ def network(settings):
     """The sandbox network, as the simulator of every provider."""
     with Sandbox() as sandbox:
         settings.ONCEWARD_SANDBOX_PORT = sandbox.port
+        sandbox.auto_callbacks = False  # unless a test serves the address that they go to
         yield sandbox
 
 

@@ -56,7 +56,7 @@ listen_addresses = '127.0.0.1'
 port = $port
 unix_socket_directories = ''
 max_connections = 300
-fsync = off
+fsync = ${FSYNC:-off}
 CONF
 
 if ! "${run[@]}" "${pg_ctl[@]}" start; then

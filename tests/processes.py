@@ -30,7 +30,7 @@ def wait_for(condition, seconds=40):
 
 
 def clean_environment():
-    ours = ("ONCEWARD_", "DJANGO_", "DATABASE_URL", "MAKE")
+    ours = ("ONCEWARD_", "DJANGO_", "DATABASE_URL", "EMAIL_URL", "MAKE")
     return {name: value for name, value in os.environ.items() if not name.startswith(ours)}
 
 
@@ -86,9 +86,12 @@ class Processes:
     def output(self):
         return self.log.read_text()
 
-    def close(self):
+    def stop(self):
         for process in self.started:
             kill(process)
+
+    def close(self):
+        self.stop()
         if self.started:
             print(self.output())
 

@@ -7,7 +7,7 @@ import tempfile
 
 os.environ["ONCEWARD_HOME"] = _home = tempfile.mkdtemp(prefix="onceward-test-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
-for _name in [name for name in os.environ if name.startswith("ONCEWARD_")]:
+for _name in [name for name in os.environ if name.startswith(("ONCEWARD_", "EMAIL_URL"))]:
     if _name != "ONCEWARD_HOME":
         del os.environ[_name]
 os.environ["ONCEWARD_PRIVATE_HOSTS"] = "127.0.0.1"

@@ -24,7 +24,7 @@ KINDS = ["mastodon", "bluesky", "sandbox"]
 
 @pytest.fixture
 def serve(network, processes):
-    network.honour_keys = network.auto_callbacks = False
+    network.honour_keys = False
     processes.env["ONCEWARD_SANDBOX_PORT"] = str(network.port)
     return processes.serve
 

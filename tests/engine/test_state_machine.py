@@ -197,7 +197,7 @@ class Desk(RuleBasedStateMachine):
 
 
 def test_no_history_duplicates_or_loses_a_post(db, network, clock):
-    network.honour_keys = network.auto_callbacks = False
+    network.honour_keys = False
     Desk.network, Desk.clock = network, clock
     seeded = settings(
         derandomize=True,

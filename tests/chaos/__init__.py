@@ -1,0 +1,1 @@
+"""Many posts through real processes under every fault at once. Run it with `make chaos`."""
