@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -69,16 +71,19 @@ def _execute(rows: Sequence[Model], fields: Sequence[Field], postgresql: str, sq
                 records = [{f.column: getattr(row, f.attname) for f in fields} for row in batch]
                 cursor.execute(postgresql, [json.dumps(records, default=str)])
             else:
-                cursor.executemany(sqlite, [_values(row, fields, connection) for row in batch])
+                cursor.executemany(sqlite, _values(batch, fields, connection))
             count += cursor.rowcount
     return count
 
 
-def _values(row: Model, fields: Sequence[Field], connection: Any) -> list[Any]:
-    values = [getattr(row, field.attname) for field in fields]
-    return [
-        value
-        if value is None or type(value) in (int, str)
-        else f.get_db_prep_save(value, connection)
-        for f, value in zip(fields, values, strict=True)
-    ]
+def _values(rows: Sequence[Model], fields: Sequence[Field], connection: Any) -> list[list[Any]]:
+    moment = cache(connection.ops.adapt_datetimefield_value)  # a batch shares a few times
+
+    def adapt(field: Field, value: Any) -> Any:
+        if value is None or type(value) in (int, str, bool):
+            return value
+        return (
+            moment(value) if type(value) is datetime else field.get_db_prep_save(value, connection)
+        )
+
+    return [[adapt(field, getattr(row, field.attname)) for field in fields] for row in rows]

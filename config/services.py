@@ -50,6 +50,7 @@ def serve(listener: socket.socket | None) -> None:
     services.append(Service("watchdog", watchdog_run, grace=3))
     services.append(Service("cluster", _cluster, grace=timing.job_seconds() + 5))
     services.append(Service("dispatcher", dispatcher_run, grace=3))
+    gc.set_threshold(20_000)  # a burst makes many short-lived objects, and next to no cycles
     gc.freeze()  # the collector would otherwise copy, in every child, the pages that they share
     supervise(services)
 

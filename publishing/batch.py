@@ -3,7 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from datetime import datetime
+
+from django.db.models import QuerySet
 
 from campaigns import bulk
 from campaigns.ledger import Changes, changing
@@ -16,10 +19,20 @@ from channels.providers.types import Post, Send
 WORKER = Actor("worker")
 
 
+def _locked_accounts(ids: Collection[int], skip_locked: bool = False) -> QuerySet[Account]:
+    accounts = Account.objects.filter(pk__in=ids).order_by("pk")
+    return accounts.select_for_update(no_key=True, skip_locked=skip_locked)
+
+
+class _Accounts(dict[int, Account]):
+    def __missing__(self, pk: int) -> Account:
+        return self.setdefault(pk, Account.objects.get(pk=pk))
+
+
 class Batch:
     def __init__(self, changes: Changes) -> None:
         self.changes = changes
-        self.accounts: dict[int, Account] = {}
+        self.accounts = _Accounts()
         self.placements: dict[int, Placement] = {}
         self._posts: dict[int, list[RemotePost]] = defaultdict(list)
         self._new_posts: list[RemotePost] = []
@@ -32,9 +45,7 @@ class Batch:
 
     def lock_accounts(self, ids: Collection[int], *, skip_locked: bool = False) -> None:
         """Always before their placements."""
-        accounts = Account.objects.filter(pk__in=ids).order_by("pk")
-        locked = accounts.select_for_update(no_key=True, skip_locked=skip_locked)
-        self.accounts |= {account.pk: account for account in locked}
+        self.accounts |= {account.pk: account for account in _locked_accounts(ids, skip_locked)}
 
     def add(self, placements: Iterable[Placement]) -> None:
         """Take in placements that the caller has locked, with the parts that they have out."""
@@ -44,9 +55,14 @@ class Batch:
                 self._posts[post.placement_id].append(post)
 
     def lock(self, placements: Collection[Placement]) -> None:
-        """Read these again, locked, with their accounts."""
-        self.lock_accounts({placement.account_id for placement in placements})
-        self.add(Placement.objects.filter(pk__in=[p.pk for p in placements]).locked())
+        """Lock these and their accounts. Only what has changed, or is asked for, is read again."""
+        list(_locked_accounts({p.account_id for p in placements}).values_list("pk"))
+        rows = Placement.objects.filter(pk__in=[p.pk for p in placements]).locked()
+        versions = dict(rows.values_list("pk", "version"))
+        # Copies, so that the caller's are still as they were read if this transaction fails.
+        same = {p.pk: copy(p) for p in placements if versions[p.pk] == p.version}
+        changed = Placement.objects.filter(pk__in=versions.keys() - same.keys())
+        self.add([*same.values(), *(changed if len(same) < len(versions) else ())])
 
     def posts(self, placement: Placement) -> list[Post]:
         return [row.post for row in self._posts[placement.pk]]

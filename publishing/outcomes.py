@@ -19,7 +19,7 @@ from channels.failures import (
     Rejected,
     Unknown,
 )
-from channels.models import Cause
+from channels.models import Account, Cause
 from channels.providers.base import Provider
 from channels.providers.types import Post, Progress, Session, Sighting
 from publishing import timing
@@ -56,19 +56,29 @@ class SendJob(Job):
             batch.learn_owners(job.result for job in jobs if isinstance(job.result, Post))
             for job in jobs:
                 _Outcome(batch, job).record()
+        published = []
         for job in jobs:
             placement = batch.placements[job.placement.pk]
-            if job.attempt.publishes or isinstance(job.result, Failure):
-                words = placement.reason or placement.remote_url
-                logger.info("Placement %s is %s. %s", placement.key, placement.state, words)
+            if isinstance(job.result, Failure):
+                logger.info("Placement %s is %s. %s", placement.key, placement.state, job.result)
+            elif placement.state == State.PUBLISHED:
+                published.append(str(placement.key))
+        if published:
+            logger.info("Published: %s", " ".join(published))
 
 
 class _Outcome:
     def __init__(self, batch: Batch, job: SendJob) -> None:
         self.batch, self.changes, self.job, self.attempt = batch, batch.changes, job, job.attempt
         self.placement = batch.placements[job.placement.pk]
-        self.account = batch.accounts[job.placement.account_id]
-        self.credentials_are_current = job.credentials_version == self.account.credentials_version
+
+    @property
+    def account(self) -> Account:
+        return self.batch.accounts[self.placement.account_id]
+
+    @property
+    def credentials_are_current(self) -> bool:
+        return self.job.credentials_version == self.account.credentials_version
 
     def record(self) -> None:
         result = self.job.result

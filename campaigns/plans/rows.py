@@ -17,8 +17,8 @@ from campaigns.plans.problems import Problems
 from campaigns.plans.reading import Sheet
 from campaigns.plans.times import DateOrder, date_orders, time_parse
 from campaigns.suggestions import suggestion
-from channels.content import Content
 from channels.accounts import account_label
+from channels.content import Content
 from channels.errors import FieldRefused
 from channels.models import Account
 from channels.zones import zone_name

@@ -46,13 +46,19 @@ current_call: ContextVar[Call] = ContextVar("call")
 class _Socket(socket.socket):
     """A plain timeout starts again at each read, so a dripping reply would never end."""
 
+    def _keep_deadline(self) -> None:
+        remaining = current_call.get().remaining()
+        # Setting it is a system call, and among many threads each one costs a switch.
+        if not remaining <= (self.gettimeout() or math.inf) <= remaining * 1.01:
+            self.settimeout(remaining)
+
     def recv_into(self, *args: Any, **kwargs: Any) -> int:
-        self.settimeout(current_call.get().remaining())
+        self._keep_deadline()
         return super().recv_into(*args, **kwargs)
 
     def sendall(self, *args: Any, **kwargs: Any) -> None:
         call = current_call.get()
-        self.settimeout(call.remaining())
+        self._keep_deadline()
         if not call.written and ticks() > call.send_by:
             raise NotSent("The worker stalled past its send-by time, so it did not send.")
         call.written = True
@@ -61,7 +67,7 @@ class _Socket(socket.socket):
 
 class _TLSSocket(_Socket, ssl.SSLSocket):
     def send(self, *args: Any, **kwargs: Any) -> int:
-        self.settimeout(current_call.get().remaining())
+        self._keep_deadline()
         return super().send(*args, **kwargs)
 
 

@@ -179,7 +179,7 @@ class Provider(ABC):
 def web_address(url: object) -> str:
     """A network's link, if it is one that is safe to offer to a person."""
     if isinstance(url, str) and url.isprintable() and len(url) <= 1000:
-        return url if any(start == 0 for start, _ in links(url)) else ""
+        return url if url.lower().startswith(("https://", "http://")) and " " not in url else ""
     return ""
 
 

@@ -9,7 +9,6 @@ import pytest
 from aiosmtpd.controller import Controller
 
 from campaigns import clocks
-from channels.sandbox import Sandbox
 from publishing.models import WebhookDelivery
 from tests.engine.conftest import run  # noqa: F401
 from tests.processes import free_port
@@ -86,12 +85,6 @@ def receiver():
         yield server
         server.closing.set()
         server.shutdown()
-
-
-@pytest.fixture(autouse=True)
-def _no_callbacks_unasked(monkeypatch):
-    """They would go to the default address, where no test is listening."""
-    monkeypatch.setattr(Sandbox, "auto_callbacks", False)
 
 
 class Relay:
