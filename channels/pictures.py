@@ -12,6 +12,7 @@ from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from PIL import Image, ImageOps
+from PIL.ExifTags import Base
 
 from channels.content import Picture
 from channels.errors import FieldRefused
@@ -35,11 +36,11 @@ def picture_store(upload: File) -> Picture:
         # A phone's JPEG (MPO) holds previews as further frames, and is still one picture.
         if image.format != "MPO" and getattr(image, "is_animated", False):
             raise FieldRefused("file", "Animated pictures are not supported.")
-        image.load()
-        image.getexif()
-        # Read, then dropped: Pillow would write it out again, and fail on a camera's odd entry.
-        image.info = {k: v for k, v in image.info.items() if k in ("icc_profile", "transparency")}
-        upright = ImageOps.exif_transpose(image)
+        # Orientation alone: Pillow would write the rest out again, and fail on a camera's quirks.
+        bare = image.copy()
+        bare.info = {k: v for k, v in image.info.items() if k in ("icc_profile", "transparency")}
+        bare.getexif()[Base.Orientation] = image.getexif().get(Base.Orientation, 1)
+        upright = ImageOps.exif_transpose(bare)
     except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, RuntimeError, SyntaxError, ValueError, struct.error):
