@@ -1,4 +1,4 @@
-"""Every setting comes from the environment; docs/settings.md lists them."""
+"""Every setting comes from the environment; docs/operating.md lists them."""
 
 import base64
 import math

@@ -1,5 +1,6 @@
 """What reconciliation and read-backs share: handing out placements whose check has fallen due."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -28,13 +29,13 @@ class Lookup(Job):
     started_at: datetime
     action: Callable[[], Any] = lambda: None
 
+    @abstractmethod
     def prepare(self, batch: Batch) -> Callable[[], Any]:
         """The call to make."""
-        raise NotImplementedError
 
+    @abstractmethod
     def apply(self, batch: Batch, placement: Placement) -> None:
         """Act on the result."""
-        raise NotImplementedError
 
     def call(self) -> Any:
         return self.provider.guarded(self.action)
