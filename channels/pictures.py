@@ -43,7 +43,7 @@ def picture_store(upload: File) -> Picture:
         upright = ImageOps.exif_transpose(bare)
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, RuntimeError, SyntaxError, ValueError, struct.error):
+    except (OSError, LookupError, RuntimeError, SyntaxError, ValueError, struct.error):
         raise FieldRefused("file", "This is not a whole JPEG, PNG, WebP, AVIF or GIF.") from None
     lossless = image.format in ("PNG", "GIF") or upright.has_transparency_data
     data = _encode(upright, "PNG" if lossless else "JPEG", quality=92)

@@ -10,8 +10,11 @@ from campaigns.ledger import entries_written
 from campaigns.models import Placement
 from channels.sandbox import Fault
 from publishing.dispatcher import claim
+from publishing.jobs import Room
 from publishing.models import Attempt
 from publishing.once import publish_due
+from publishing.outcomes import SendJob
+from publishing.sending import sends_begin
 from tests.factories import (
     add_picture,
     arm,
@@ -190,3 +193,10 @@ def test_a_burst_costs_queries_by_the_batch_not_by_the_post(
     arm(*(draft(connect(network, label=f"a{n}")) for n in range(40)))
     with django_assert_max_num_queries(10):
         assert claim(wake=False) == 40
+    with django_assert_max_num_queries(12):
+        jobs, _ = sends_begin(Room(per_host=100, total=400))
+    for job in jobs:
+        job.result = job.call()
+    with django_assert_max_num_queries(12):
+        SendJob.record(jobs)
+    assert Placement.objects.filter(state="published").count() == len(network.posts()) == 40
