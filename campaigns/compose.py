@@ -3,34 +3,29 @@
 from collections.abc import Sequence
 
 from campaigns.models import Placement, Release, Rendering
-from channels.content import Card, Content, Picture
+from channels.content import Card, Content, Picture, Video
+from channels.fitting import fitted
 from channels.models import Account
-from channels.pictures import picture_fit
 from channels.text import links
 
 
 def content_compose(
-    rendering: Rendering, release: Release, pictures: Sequence[Picture], account: Account
+    rendering: Rendering, release: Release, files: Sequence[Picture | Video], account: Account
 ) -> Content:
     rules = account.rules()
     can = rules.abilities if rules else None
 
-    def fitted(chosen: Sequence[Picture]) -> tuple[Picture, ...]:
-        if not can:
-            return tuple(chosen)
-        limits = {"max_bytes": can.picture_bytes, "max_side": can.picture_side}
-        return tuple(picture_fit(picture, **limits) for picture in chosen)
-
+    pictures = [file for file in files if isinstance(file, Picture)]
     attached: tuple[Picture, ...] = ()
     card = None
     auto = rendering.attachment == Rendering.Attachment.AUTO
     chosen_card = rendering.attachment == Rendering.Attachment.CARD
     if auto and pictures:
-        attached = fitted(pictures)
+        attached = tuple(fitted(picture, can) for picture in pictures)
     elif can and can.card == "supplied":
         link = _link_to(release, rendering.text)
         if chosen_card or (auto and link):
-            thumb = next(iter(fitted(pictures[:1])), None)
+            thumb = fitted(pictures[0], can) if pictures else None
             card = Card(link or release.url, release.title, release.proposition, thumb)
     elif chosen_card:
         card = Card(release.url, "", "")  # the network writes the rest
@@ -55,7 +50,7 @@ def _link_to(release: Release, text: str) -> str | None:
 def placement_content(placement: Placement) -> Content:
     """What the placement would send if it were armed now. Load it `with_copy()`."""
     release = placement.release
-    return content_compose(placement.rendering, release, release.pictures, placement.account)
+    return content_compose(placement.rendering, release, release.files, placement.account)
 
 
 def content_problems(content: Content, account: Account) -> list[str]:

@@ -7,7 +7,7 @@ from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 from django.db import connections
 
-_EDITORIAL = ("release", "media", "rendering", "sequence", "placement")
+_EDITORIAL = ("release", "asset", "media", "rendering", "sequence", "placement")
 _VIEWER = [
     *(f"view_{model}" for model in (*_EDITORIAL, "ledgerentry", "reviewnote")),
     "view_account",

@@ -1,6 +1,6 @@
 """What is sent: the payload that arming freezes, in no network's own format."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from django.core.files.storage import default_storage
@@ -9,7 +9,7 @@ from channels.failures import Rejected
 
 
 @dataclass(frozen=True)
-class Picture:
+class StoredFile:
     path: str  # in media storage, named by its content, and never rewritten
     mime: str
     size: int
@@ -27,7 +27,18 @@ class Picture:
                 file.seek(offset)
                 return file.read(length)
         except OSError:
-            raise Rejected("A picture's file is missing from the media folder.") from None
+            raise Rejected("One of its files is missing from the media folder.") from None
+
+
+@dataclass(frozen=True)
+class Picture(StoredFile):
+    pass
+
+
+@dataclass(frozen=True)
+class Video(StoredFile):
+    seconds: float = 0
+    poster: Picture | None = None
 
 
 @dataclass(frozen=True)
@@ -40,25 +51,30 @@ class Card:
 
 @dataclass(frozen=True)
 class Content:
-    parts: tuple[str, ...]  # more than one makes a thread; pictures and card go with the first
+    parts: tuple[str, ...]  # more than one makes a thread; media and card go with the first
     content_warning: str = ""
     language: str = ""
     visibility: str = "public"
     pictures: tuple[Picture, ...] = ()
     card: Card | None = None
+    video: Video | None = None
+    first_comment: bool = False  # the last part answers the first, and is no part of the thread
 
     def to_json(self) -> dict[str, Any]:
-        card = self.card
         return {
             **vars(self),
             "parts": list(self.parts),
             "pictures": [dict(vars(picture)) for picture in self.pictures],
-            "card": card and {**vars(card), "picture": card.picture and dict(vars(card.picture))},
+            "card": self.card and asdict(self.card),
+            "video": self.video and asdict(self.video),
         }
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         if card := data["card"]:
             card = Card(**{**card, "picture": card["picture"] and Picture(**card["picture"])})
+        if video := data["video"]:
+            video = Video(**{**video, "poster": video["poster"] and Picture(**video["poster"])})
         pictures = tuple(Picture(**picture) for picture in data["pictures"])
-        return cls(**{**data, "parts": tuple(data["parts"]), "pictures": pictures, "card": card})
+        built = {"parts": tuple(data["parts"]), "pictures": pictures, "card": card, "video": video}
+        return cls(**data | built)

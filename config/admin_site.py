@@ -1,3 +1,4 @@
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -5,6 +6,13 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 
+_PAGES = [
+    "campaigns.admin.calendar",
+    "campaigns.admin.pausing",
+    "campaigns.admin.media",
+    "publishing.admin.release_page",
+    "publishing.admin.results",
+]
 _ORDER = ["Release", "Sequence", "Placement", "Account", "User", "Group"]
 
 
@@ -15,8 +23,14 @@ class Site(admin.AdminSite):
     site_url = None
     enable_nav_sidebar = False
 
+    def get_urls(self) -> list[Any]:
+        ours = [url for module in _PAGES for url in import_module(module).urlpatterns]
+        return [*ours, *super().get_urls()]
+
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        context = super().each_context(request)
+        from campaigns.admin.pages import viewer_zone
+
+        context = {**super().each_context(request), "viewer_zone": viewer_zone(request)}
         models = [model for app in context["available_apps"] for model in app["models"]]
         rank = {name: index for index, name in enumerate(_ORDER)}
         context["sections"] = [

@@ -14,11 +14,11 @@ from campaigns import clocks
 from campaigns.arming import sequence_submit, sequences_arm
 from campaigns.editing import main_rendering, placement_plan
 from campaigns.ledger import changing
+from campaigns.library import asset_store
 from campaigns.models import Media, Release, Sequence
 from channels.accounts import Proposal, account_propose, account_store
 from channels.actors import Actor
 from channels.models import Account
-from channels.pictures import picture_store
 from channels.sandbox import Sandbox
 
 LOGINS = {
@@ -119,9 +119,7 @@ def _release(
     **copy: dict[str, Any],
 ) -> Release:
     release = Release.objects.create(title=title, proposition=proposition, url=url)
-    media = Media(release=release, alt=alt)
-    media.picture = picture_store(_landscape(*colours))
-    media.save()
+    Media.objects.create(release=release, asset=asset_store(_landscape(*colours), alt), alt=alt)
     for network, fields in copy.items():
         release.renderings.create(network=network, **fields)
     return release

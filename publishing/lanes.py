@@ -28,13 +28,15 @@ from publishing.notices.upkeep import upkeep
 from publishing.notices.webhooks import webhooks_begin
 from publishing.readback import readbacks_begin
 from publishing.reconciliation import reconciliations_begin
+from publishing.results import counts_begin
 from publishing.sending import anything_queued, sends_begin
+from publishing.withdrawal import deletions_begin
 
 logger = logging.getLogger(__name__)
 
 # Work beside sending. Each is given the time of the last wider pass, and begins what was due then.
 Chore = Callable[[Room, datetime], Sequence[Job]]
-CHORES: list[Chore] = [reconciliations_begin, webhooks_begin]
+CHORES: list[Chore] = [reconciliations_begin, deletions_begin, webhooks_begin]
 QUIET_CHORES: list[Chore] = [  # behind due posts
     account_checks_begin,
     readbacks_begin,
@@ -43,6 +45,7 @@ QUIET_CHORES: list[Chore] = [  # behind due posts
     notices_address,
     mails_begin,
     pings_begin,
+    counts_begin,
 ]
 
 _TICK_SECONDS = 0.1

@@ -5,6 +5,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 
@@ -33,3 +34,15 @@ def log_in(browser, address, username, errors, password="pw", **options):
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Log in").click()
     return page
+
+
+def faults(page):
+    """What axe-core calls serious or critical on this page, and any sideways scrolling."""
+    found = [
+        f"{violation['id']}: {[node['target'] for node in violation['nodes']][:5]}"
+        for violation in Axe().run(page).response["violations"]
+        if violation["impact"] in ("serious", "critical")
+    ]
+    if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+        found.append("the page scrolls sideways")
+    return found

@@ -13,11 +13,11 @@ from campaigns import clocks
 from campaigns.arming import sequences_arm
 from campaigns.editing import placement_plan
 from campaigns.ledger import changing
+from campaigns.library import asset_store
 from campaigns.models import Media, Release, Rendering, Sequence
 from channels.accounts import account_propose, account_store
 from channels.actors import Actor
 from channels.models import Account
-from channels.pictures import picture_store
 
 TESTER = Actor("tester", is_person=True)
 _numbers = itertools.count(1)
@@ -47,10 +47,8 @@ def image_bytes(size=(64, 48), kind="PNG", noise=False, **options):
 
 
 def add_picture(release, data=None, alt="A grey sea"):
-    media = Media(release=release, alt=alt)
-    media.picture = picture_store(ContentFile(data or image_bytes(), name="upload"))
-    media.save()
-    return media
+    asset = asset_store(ContentFile(data or image_bytes(), name="upload"))
+    return Media.objects.create(release=release, asset=asset, alt=alt)
 
 
 def make_release(title="On tides", url=None, **fields):

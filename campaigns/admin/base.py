@@ -12,9 +12,10 @@ from django.db.models import Model, QuerySet
 from django.forms import ModelForm
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, path, reverse
+from django.urls import URLPattern, reverse
 
 from campaigns.admin.lists import LookAheadPaginator
+from campaigns.admin.pages import page, route
 from campaigns.models import Placement
 from campaigns.states import ARMED, State
 from channels.errors import Refused
@@ -121,8 +122,7 @@ class EditorialAdmin(admin.ModelAdmin):
     # Pages of our own
 
     def route(self, pattern: str, view: Callable[..., HttpResponse], name: str) -> URLPattern:
-        name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
-        return path(pattern, self.admin_site.admin_view(view), name=name)
+        return route(pattern, view, f"{self.opts.app_label}_{self.opts.model_name}_{name}")
 
     def viewable(self, request: HttpRequest, object_id: str) -> Any:
         if not self.has_view_permission(request):
@@ -132,10 +132,4 @@ class EditorialAdmin(admin.ModelAdmin):
         raise Http404
 
     def page(self, request: HttpRequest, template: str, **context: Any) -> TemplateResponse:
-        context = {**self.admin_site.each_context(request), "opts": self.opts, **context}
-        return TemplateResponse(request, f"admin/editorial/{template}.html", context)
-
-
-def require(request: HttpRequest, *codenames: str) -> None:
-    if not request.user.has_perms([f"campaigns.{codename}" for codename in codenames]):
-        raise PermissionDenied
+        return page(request, f"editorial/{template}", opts=self.opts, **context)

@@ -11,7 +11,7 @@ from django import forms
 from campaigns.admin.forms import MergingForm, TextField
 from campaigns.compose import content_compose, content_problems
 from campaigns.models import Release, Rendering
-from channels.content import Picture
+from channels.content import Picture, Video
 from channels.models import Account
 
 _BREAK = re.compile(r"^[ \t]*---[ \t]*$", re.MULTILINE)
@@ -100,7 +100,7 @@ class CopyForm(MergingForm):
         limit = self.rules.abilities.max_length
         return [(self.rules.length(part or "", warning), limit) for part in parts]
 
-    def check(self, release: Release, pictures: Sequence[Picture]) -> None:
+    def check(self, release: Release, pictures: Sequence[Picture | Video]) -> None:
         """Add an error if every account would refuse the copy. Call it once the form is valid."""
         found = [
             content_problems(content_compose(self.instance, release, pictures, account), account)

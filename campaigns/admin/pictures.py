@@ -1,11 +1,9 @@
 """A release's pictures: uploading them on its page, and showing them to staff."""
 
-from dataclasses import astuple
 from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.core import signing
 from django.core.exceptions import PermissionDenied
 from django.core.files.storage import default_storage
 from django.db import models
@@ -14,12 +12,10 @@ from django.http.response import HttpResponseBase
 from django.utils.cache import patch_cache_control
 
 from campaigns.admin.forms import MergingForm, RowsFormSet, TextField
-from campaigns.models import Media
-from channels.content import Picture
+from campaigns.library import asset_store
+from campaigns.models import Asset, Media
+from channels.content import Picture, Video
 from channels.errors import Refused
-from channels.pictures import picture_store
-
-_SALT = "uploaded picture"
 
 
 class PictureForm(MergingForm):
@@ -27,7 +23,7 @@ class PictureForm(MergingForm):
         label="File", required=False, widget=forms.FileInput({"accept": "image/*"})
     )
     # A browser forgets the chosen file when a form comes back with an error. This does not.
-    uploaded = forms.CharField(required=False, widget=forms.HiddenInput)
+    uploaded = forms.ModelChoiceField(Asset.objects.all(), required=False, widget=forms.HiddenInput)
     position = forms.IntegerField(label="Order", required=False, min_value=0, max_value=999)
 
     class Meta:
@@ -48,15 +44,13 @@ class PictureForm(MergingForm):
         data = super().clean()
         try:
             if data.get("file"):
-                self.instance.picture = picture = picture_store(data["file"])
-                self.repost("uploaded", signing.dumps(astuple(picture), salt=_SALT))
+                self.instance.asset = asset_store(data["file"])
+                self.repost("uploaded", str(self.instance.asset_id))
             elif data.get("uploaded"):
-                self.instance.picture = Picture(*signing.loads(data["uploaded"], salt=_SALT))
+                self.instance.asset = data["uploaded"]
         except Refused as refusal:
             self.add_error("file", str(refusal))
-        except signing.BadSignature:
-            self.add_error("file", "Choose the file again.")
-        if not self.instance.path and "file" not in self.errors:
+        if not self.instance.asset_id and "file" not in self.errors:
             self.add_error("file", "Choose a file.")
         return data
 
@@ -73,9 +67,9 @@ class PictureFormSet(RowsFormSet):
             if form.cleaned_data.get("position") is None:
                 form.instance.position = last = last + 1
 
-    def pictures(self) -> list[Picture]:
+    def pictures(self) -> list[Picture | Video]:
         rows = sorted((form.instance for form in self.kept()), key=lambda row: row.position)
-        return [row.picture for row in rows]
+        return [row.file for row in rows]
 
 
 class PictureInline(admin.StackedInline):

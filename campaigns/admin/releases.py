@@ -13,10 +13,10 @@ from campaigns.admin.base import (
     change_url,
     refuse_archiving,
     report_taken_back,
-    require,
 )
 from campaigns.admin.forms import MergingForm, TextField
 from campaigns.admin.lists import ArchivedFilter
+from campaigns.admin.pages import require
 from campaigns.admin.pictures import PictureInline
 from campaigns.admin.planning import PlanForm
 from campaigns.admin.renderings import RenderingInline

@@ -93,7 +93,7 @@ class OwnCopyForm(CopyForm):
         super().full_clean()
         if self.is_bound and not self.errors and self.has_changed():
             release = self.instance.release
-            self.check(release, [media.picture for media in release.media.all()])
+            self.check(release, release.files)
 
 
 @admin.register(Rendering)

@@ -9,7 +9,8 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest
 from django.utils.text import normalize_newlines
 
-from campaigns.admin.base import first_few, require
+from campaigns.admin.base import first_few
+from campaigns.admin.pages import require
 from campaigns.arming import may_arm, sequence_send_back, sequence_submit, sequences_arm
 from campaigns.clocks import when_resolve
 from campaigns.models import LedgerEntry, Sequence

@@ -12,7 +12,8 @@ from django.db.models.query import ModelIterable
 from django.utils import timezone
 
 from campaigns.clocks import DEFAULT_WINDOW, When
-from campaigns.models.releases import Media, Release, Rendering
+from campaigns.models.media import Media
+from campaigns.models.releases import Release, Rendering
 from campaigns.states import Delivery, State, Verified
 from channels.content import Content
 from channels.models import Account, Cause
@@ -88,13 +89,13 @@ class _WithCopy(ModelIterable):
             sequences = Sequence.objects.in_bulk({p.sequence_id for p in placements})
             renderings = Rendering.objects.in_bulk({p.rendering_id for p in placements})
             releases = Release.objects.in_bulk({p.release_id for p in placements})
-            pictures = defaultdict(list)
-            for media in Media.objects.filter(release__in=list(releases)):
-                pictures[media.release_id].append(media.picture)
+            files = defaultdict(list)
+            for media in Media.objects.filter(release__in=list(releases)).select_related("asset"):
+                files[media.release_id].append(media.file)
             for p in placements:
                 p.account, p.sequence = accounts[p.account_id], sequences[p.sequence_id]
                 p.rendering, p.release = renderings[p.rendering_id], releases[p.release_id]
-                p.release.loaded_pictures = pictures[p.release_id]
+                p.release.loaded_files = files[p.release_id]
                 yield p
 
 

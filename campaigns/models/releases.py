@@ -2,7 +2,7 @@ from django.core.validators import RegexValidator, URLValidator
 from django.db import models
 from django.utils import timezone
 
-from channels.content import Picture
+from channels.content import Picture, Video
 
 
 class Release(models.Model):
@@ -18,45 +18,16 @@ class Release(models.Model):
     archived = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
-    loaded_pictures: list[Picture] | None = None  # by `with_copy()`
+    loaded_files: list[Picture | Video] | None = None  # by `with_copy()`
 
     def __str__(self) -> str:
         return self.title
 
     @property
-    def pictures(self) -> list[Picture]:
-        if self.loaded_pictures is not None:
-            return self.loaded_pictures
-        return [media.picture for media in self.media.all()]
-
-
-class Media(models.Model):
-    """One of a release's pictures. Its file comes from `picture_store` and is never removed."""
-
-    release = models.ForeignKey(Release, models.CASCADE, related_name="media")
-    position = models.PositiveSmallIntegerField(default=0)
-    alt = models.TextField("alt text", blank=True, max_length=5000)
-    path = models.CharField(max_length=200, editable=False)
-    mime = models.CharField(max_length=50, editable=False)
-    size = models.PositiveBigIntegerField(editable=False)
-    width = models.PositiveIntegerField(editable=False)
-    height = models.PositiveIntegerField(editable=False)
-
-    class Meta:
-        ordering = ["position", "id"]
-        verbose_name = "picture"
-
-    def __str__(self) -> str:
-        return self.alt[:60] or "Picture with no alt text"
-
-    @property
-    def picture(self) -> Picture:
-        return Picture(self.path, self.mime, self.size, self.width, self.height, self.alt)
-
-    @picture.setter
-    def picture(self, stored: Picture) -> None:
-        self.path, self.mime, self.size = stored.path, stored.mime, stored.size
-        self.width, self.height = stored.width, stored.height
+    def files(self) -> list[Picture | Video]:
+        if self.loaded_files is not None:
+            return self.loaded_files
+        return [media.file for media in self.media.select_related("asset")]
 
 
 class Rendering(models.Model):

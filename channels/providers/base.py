@@ -10,9 +10,10 @@ from django.conf import settings
 
 from channels import http
 from channels.content import Content
-from channels.failures import Credential, Failure, Unknown
+from channels.failures import Credential, Failure, Rejected, Unknown
 from channels.providers.types import (
     Abilities,
+    Counts,
     Login,
     Post,
     Profile,
@@ -118,6 +119,14 @@ class Provider(ABC):
     def exists(self, post: Post) -> bool | None:
         """Read a post back. None if the network offers no way to."""
         return None
+
+    def delete(self, post: Post) -> None:
+        """Safe to repeat: a post that is already gone is a success."""
+        raise Rejected(f"{self.title} offers no way to delete a post.")
+
+    def counts(self, post: Post) -> Counts:
+        """Raises Rejected if the post is no longer there."""
+        return Counts()
 
     def post_at(self, link: str) -> Post | None:
         """The post that a person's link leads to. None if the link does not tell."""

@@ -20,6 +20,13 @@ class Recovery(StrEnum):
 
 
 @dataclass(frozen=True)
+class VideoLimits:
+    max_bytes: int
+    max_seconds: float
+    max_side: int
+
+
+@dataclass(frozen=True)
 class Abilities:
     max_length: int
     max_pictures: int
@@ -30,6 +37,11 @@ class Abilities:
     language: bool = False
     visibilities: tuple[str, ...] = ("public",)
     card: Literal["supplied", "fetched", "none"] = "none"  # who makes the link card: we, or they
+    video: VideoLimits | None = None
+    threads: bool = True
+    first_comment: bool = True
+    deletes: bool = False
+    counts: tuple[str, ...] = ()  # the members of `Counts` that it exposes
 
 
 @dataclass(frozen=True)
@@ -80,6 +92,16 @@ class Post:
     id: str
     url: str = ""
     ref: str = ""  # whatever else a reply to it has to quote
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A post's results. None is what the network does not report, which is not 0."""
+
+    likes: int | None = None
+    reposts: int | None = None
+    replies: int | None = None
+    views: int | None = None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import Truncator
 
-from campaigns.admin.base import EditorialAdmin, change_url, report_taken_back, require
+from campaigns.admin.base import EditorialAdmin, change_url, report_taken_back
+from campaigns.admin.pages import require
 from campaigns.admin.times import PlacementTimeForm, report_oddities
 from campaigns.arming import may_arm
 from campaigns.compose import placement_content

@@ -37,7 +37,7 @@ def test_it_stores_a_release_with_its_thread_and_picture(editor, mastodon, blues
     rendering = Rendering.objects.get()
     assert (rendering.network, rendering.main) == ("mastodon", True)
     assert (rendering.text, rendering.thread) == ("One\ntwo", ["Three", "Four"])
-    assert Media.objects.get().picture.url in page.markup
+    assert Media.objects.get().file.url in page.markup
     assert "Part 1: 7 / 500 Part 2: 5 / 500 Part 3: 4 / 500" in page.text
 
 

@@ -15,7 +15,7 @@ def review(user, placement, query=""):
 
 def test_it_shows_exactly_what_would_be_sent(viewer, mastodon, bluesky):
     release = make_release()
-    picture = add_picture(release, alt="A grey sea").picture
+    picture = add_picture(release, alt="A grey sea").file
     copy = {"thread": ["More"], "content_warning": "Sea", "language": "de", "visibility": "private"}
     page = review(viewer, draft(mastodon, "  Two\n\nlines ", at=NINE, release=release, **copy))
     assert ">  Two\n\nlines </div>" in page.markup

@@ -63,7 +63,7 @@ def test_an_editor_does_not_approve(editor, mastodon, act):
 
 def test_staff_with_no_role_and_strangers_see_nothing(viewer, mastodon):
     placement = armed(mastodon, at=LATER)
-    picture = add_picture(placement.release).picture
+    picture = add_picture(placement.release).file
     client = Client()
     for address in [*pages(placement), picture.url]:
         assert client.get(address).url.startswith("/admin/login/")

@@ -1,0 +1,7 @@
+from datetime import datetime
+
+from publishing.jobs import Job, Room
+
+
+def deletions_begin(room: Room, due_by: datetime) -> list[Job]:
+    return []
