@@ -7,6 +7,7 @@ import sys
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
+from django.db import OperationalError, ProgrammingError
 
 
 def main() -> None:
@@ -18,4 +19,10 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # cron's locale may be ASCII
-    execute_from_command_line()
+    try:
+        execute_from_command_line()
+    except (OperationalError, ProgrammingError) as error:  # from Django's own commands
+        if "--traceback" in sys.argv:
+            raise
+        advice = "" if "migrate" in sys.argv else "\nHas `onceward migrate` been run?"
+        sys.exit(f"Error: The database could not be used: {error}{advice}")

@@ -118,8 +118,17 @@ else:
         f"Onceward <onceward@{urlsplit(ONCEWARD_PUBLIC_URL).hostname or 'localhost'}>"
     )
 
-if text("DATABASE_URL"):
-    _database = env.db("DATABASE_URL")
+if _url := text("DATABASE_URL"):
+    # Checked here, because the library's complaints quote the password.
+    if not re.match(r"(postgres(ql)?|psql|pgsql|sqlite)://", _url):
+        raise ImproperlyConfigured("DATABASE_URL must start with postgres:// or sqlite://.")
+    try:
+        _database = env.db_url_config(_url)
+    except ValueError:
+        raise ImproperlyConfigured(
+            "DATABASE_URL must look like postgres://user:password@host:5432/name, "
+            "with any /, ? or # in the password percent-encoded."
+        ) from None
 else:
     _database = {
         "ENGINE": "django.db.backends.sqlite3",
@@ -133,13 +142,11 @@ if _database.get("ENGINE") == "django.db.backends.sqlite3":
         # An attempt must survive a power cut.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
-elif _database.get("ENGINE") == "django.db.backends.postgresql":
+else:
     _options = _database.setdefault("OPTIONS", {})
     # A pool opened before the workers fork would have them share its sockets.
     _options.pop("pool", None)
     _options.setdefault("connect_timeout", 10)
-else:
-    raise ImproperlyConfigured("DATABASE_URL must start with postgres:// or sqlite://.")
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

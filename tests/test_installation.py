@@ -4,11 +4,13 @@ import re
 import shutil
 import signal
 import site
+import socket
 import stat
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import requests
 
 from tests.processes import ROOT, clean_environment, free_port, wait_for
@@ -88,3 +90,24 @@ def test_the_wheel_serves_its_pages_outside_the_checkout(processes, tmp_path):
     assert "sandbox" not in processes.output()
     for name in ("secret-key", "credential-key", "onceward.sqlite3"):
         assert stat.S_IMODE(Path(home, name).stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(
+    ("url", "command", "words"),
+    [
+        ("postgres://u:hunter2/x@127.0.0.1:{port}/x", "migrate", "percent-encoded"),
+        ('"postgres://u:hunter2@127.0.0.1:{port}/x"', "migrate", "must start with"),
+        ("postgres://u:hunter2@127.0.0.1:{port}/x", "migrate", "could not be used"),
+        ("sqlite:///{folder}/new.sqlite3", "changepassword", "onceward migrate"),
+    ],
+)
+def test_a_wrong_database_gets_a_message_without_the_password(
+    processes, tmp_path, url, command, words
+):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = url.format(port=closed.getsockname()[1], folder=tmp_path)
+        result = processes.run(command, DATABASE_URL=url)
+    assert (result.returncode, words in result.stderr) == (1, True)
+    assert "hunter2" not in result.stderr
+    assert "Traceback" not in result.stderr
