@@ -7,6 +7,7 @@ from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.contrib.admin.views.main import PAGE_VAR
 from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
 from django.db import IntegrityError, connection
 from django.db.models import Model, QuerySet
 from django.forms import ModelForm
@@ -59,7 +60,9 @@ class EditorialAdmin(admin.ModelAdmin):
 
     def get_paginator(
         self, request: HttpRequest, queryset: QuerySet, per_page: int, *args: Any, **kwargs: Any
-    ) -> LookAheadPaginator:
+    ) -> Paginator:
+        if queryset.model is not self.model:  # the history page
+            return Paginator(queryset, per_page)
         asked = request.GET.get(PAGE_VAR, "1")
         return LookAheadPaginator(queryset, per_page, asked, self.get_queryset(request))
 

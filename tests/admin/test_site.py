@@ -160,3 +160,10 @@ def test_home_lists_what_needs_a_person(editor, network, mastodon, bluesky):
     Sequence.objects.update(archived=True)
     needs = visit(editor, "/").markup.partition("Going out next")[0]
     assert [row for row in [*stopped, gone] if url(row) in needs] == stopped[:1]
+
+
+def test_the_history_pages_open(admin_client, mastodon):
+    placement = draft(mastodon)
+    for row in (placement, placement.release, placement.sequence):
+        url = f"/admin/campaigns/{row._meta.model_name}/{row.pk}/history/"
+        assert admin_client.get(url).status_code == 200
