@@ -68,6 +68,7 @@ class Lane:
         self._chores_until = time.monotonic() + max(60, timing.lane_seconds())
 
     def __enter__(self) -> Self:
+        pulse.current.beat()
         return self
 
     def __exit__(self, *exception: object) -> None:

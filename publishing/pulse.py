@@ -5,6 +5,21 @@ import time
 from multiprocessing.sharedctypes import RawArray, RawValue
 
 _CELLS = 251
+_cell = _forks = 0
+
+
+def _count_fork() -> None:
+    global _forks
+    _forks += 1
+
+
+def _take_cell() -> None:
+    """By order of birth: two workers' process ids could share a cell, and one hide the other."""
+    global _cell
+    _cell = _forks % _CELLS
+
+
+os.register_at_fork(before=_count_fork, after_in_child=_take_cell)
 
 
 class Pulse:
@@ -17,10 +32,10 @@ class Pulse:
 
     def beat(self) -> None:
         """This process is at work, and will beat again or rest."""
-        self._beats[os.getpid() % _CELLS] = time.monotonic()
+        self._beats[_cell] = time.monotonic()
 
     def rest(self) -> None:
-        self._beats[os.getpid() % _CELLS] = 0
+        self._beats[_cell] = 0
 
     def task_taken(self) -> None:
         self._waiting_since.value = self._waiting_since.value or time.monotonic()
