@@ -97,6 +97,8 @@ def placement_move(
     reason = f"Moved from {placement.when} to {when}."
     data = {"from": placement.instant.isoformat(), "to": when.instant.isoformat(), "by": "person"}
     fields = _time_fields(when)
+    if placement.payload and placement.instant < changes.now and not placement.cleared_at:
+        fields["overdue_since"] = placement.since  # it must still be looked for before it is sent
     if placement.state == State.DRAFT:
         changes.set(placement, **fields)
         changes.note(placement, Event.MOVED, reason, data=data)

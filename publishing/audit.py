@@ -30,6 +30,13 @@ def release_audit(release: Release, actor: Actor, *, ask: bool = True) -> list[F
             findings[entry.placement_id].armed = entry
         elif entry.data:
             findings[entry.placement_id].copies.append(entry.data["url"] or entry.data["id"])
+    first: dict[tuple[object, ...], Placement] = {}
+    for finding in findings.values():
+        if (placement := finding.placement).remote_url:
+            # Two labels for one identity, or one launch planned twice. A reprise is no copy.
+            same = (placement.identity, placement.frozen.parts, placement.instant)
+            if (twin := first.setdefault(same, placement)) is not placement:
+                findings[twin.pk].copies.append(placement.remote_url)
     return list(findings.values())
 
 

@@ -27,19 +27,19 @@ def owned_ids(placement: Placement, since: datetime) -> frozenset[str]:
     return frozenset(recent.values_list("remote_id", flat=True))
 
 
-def has_rival(placement: Placement) -> bool:
-    """Whether another open attempt on the account could have made a post that reads the same."""
-    rivals = Placement.objects.filter(
-        _same_identity(placement),
-        Q(state=State.SENDING) | Q(state=State.UNKNOWN, unanswered_since__isnull=False),
-        parts_out=0,
-    ).exclude(pk=placement.pk)
-    return any(_words(rival) == _words(placement) for rival in rivals)
+def has_rival(placement: Placement, provider: Provider) -> bool:
+    """Whether a post that reads the same could be another placement's, whose id is not known."""
+    others = Placement.objects.filter(_same_identity(placement)).exclude(pk=placement.pk)
+    unanswered = Q(state=State.SENDING) | Q(state=State.UNKNOWN, unanswered_since__isnull=False)
+    vouched_for = RemotePost.objects.filter(
+        _same_identity(placement), remote_id="", at__gte=placement.since - timedelta(hours=1)
+    ).exclude(placement=placement)
 
+    def words(row: Placement) -> str:
+        return provider.likeness(f"{row.frozen.content_warning} {row.frozen.parts[0]}")
 
-def _words(placement: Placement) -> str:
-    content = placement.frozen
-    return "".join(f"{content.content_warning}{content.parts[0]}".split())
+    rivals = [*others.filter(unanswered, parts_out=0), *(post.placement for post in vouched_for)]
+    return any(words(rival) == words(placement) for rival in rivals)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def judge(batch: Batch, placement: Placement, provider: Provider, sighting: Sigh
     if matches:
         # A key or a handle names one placement, and so does the parent of a reply.
         by_words = provider.recovery == Recovery.SEARCH and not placement.parts_out
-        if by_words and has_rival(placement):
+        if by_words and has_rival(placement, provider):
             return _doubt("A post matches, but could be another placement's", matches)
         return Verdict(post=matches[0])
     if doubtful:

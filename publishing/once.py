@@ -11,6 +11,7 @@ from publishing import pulse, timing
 from publishing.dispatcher import claim, wider_pass
 from publishing.lanes import Lane
 from publishing.outcomes import PROCESSING
+from publishing.sending import anything_queued
 
 
 def publish_due() -> None:
@@ -23,12 +24,15 @@ def publish_due() -> None:
             while claim(wake=False, due_by=min(due_by, clocks.now())):
                 pass
             lane.work()
-            due_by = _media_ready_at() if time.monotonic() < patience else None
+            due_by = _next_round() if time.monotonic() < patience else None
         lane.drain(until=time.monotonic() + timing.task_timeout())
 
 
-def _media_ready_at() -> datetime | None:
-    """A retry can wait for the next run. A picture that needs a few more seconds should not."""
+def _next_round() -> datetime | None:
+    """A retry can wait for the next run, unless posts are queued behind it. A picture that needs
+    a few more seconds should not."""
+    if anything_queued() and Placement.objects.filter(due_at__lte=(now := clocks.now())).exists():
+        return now
     soon = clocks.now() + timing.seconds(settings.ONCEWARD_REQUEST_SECONDS)
     waiting = Placement.objects.filter(due_at__lte=soon, reason=PROCESSING).order_by("due_at")
     return waiting.values_list("due_at", flat=True).first()

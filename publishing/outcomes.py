@@ -113,7 +113,10 @@ class _Outcome:
         self._move(State.SCHEDULED, Event.DEFERRED, reason, not_before=until, **fields)
 
     def _unknown(self, reason: str) -> None:
-        placement_unanswered(self.changes, self.placement, self.attempt, reason)
+        if self.placement.state == State.UNKNOWN:  # the sweep came first
+            self.changes.note(self.placement, Event.LATE_OUTCOME, reason, attempt=self.attempt.pk)
+        else:
+            placement_unanswered(self.changes, self.placement, self.attempt, reason)
 
     # Successes
 
@@ -148,8 +151,14 @@ class _Outcome:
         elif verdict.doubt:
             self._in_doubt(f"It is late, so it was looked for. {verdict.doubt}", data=verdict.data)
         else:
-            reason = "It is late, so it was looked for, and is not on the network."
-            self._move(State.QUEUED, Event.ABSENT, reason, cleared_at=self.batch.now)
+            cleared = {"cleared_at": self.batch.now, "overdue_since": None}
+            send = self.batch.send(self.placement, self.placement.since)
+            if self.job.provider.proves_absence(send):
+                reason = "It is late, so it was looked for, and is not on the network."
+                self._move(State.QUEUED, Event.ABSENT, reason, **cleared)
+            else:
+                reason = "It is late, so it was looked for. The network lists no such post."
+                self._move(State.QUEUED, Event.STEP_DONE, reason, **cleared)
 
     def _in_doubt(self, reason: str, **entry: Any) -> None:
         now = self.batch.now
@@ -167,7 +176,8 @@ class _Outcome:
                 self._block(Cause.OPERATOR_FAULT, failure)
             case RateLimit():
                 self._rate_limit(failure)
-            case NotSent():
+            # `failed` says that it is not out, which a look that could not be made cannot know.
+            case NotSent() if self.attempt.step != LOOK or self.placement.cleared_at:
                 self._retry(failure, forget_handles=failure.forget_handles)
             case _ if self.attempt.step == LOOK:
                 self._look_failed(failure)

@@ -74,7 +74,7 @@ class ReadBack(Lookup):
 
         batch.learn_owners(reading.copies)
         copies = [post for post in reading.copies if not batch.owner(placement, post)]
-        if copies and not has_rival(placement):
+        if copies and not has_rival(placement, self.provider):
             for post in copies:
                 copy_found(batch, placement, post)
         later = [at for at in timing.audit_times(published_at) if at > self.started_at]

@@ -28,10 +28,12 @@ class Reconciliation(Lookup):
     def prepare(self, batch: Batch) -> Callable[[], Any]:
         if self.provider.recovery == Recovery.NOTHING:
             return lambda: None
-        since = self.placement.unanswered_since or self.placement.instant
+        since = self.placement.unanswered_since or self.placement.since
         send = batch.send(self.placement, since)
         self.proves_absence = self.provider.proves_absence(send)
-        return partial(self.provider.search, send, owned_ids(self.placement, since))
+        sent = self.placement.unanswered_since is not None
+        search = self.provider.search if sent else self.provider.search_late
+        return partial(search, send, owned_ids(self.placement, since))
 
     def apply(self, batch: Batch, placement: Placement) -> None:
         if placement.state != State.UNKNOWN or not (absent_after := placement.absent_after):

@@ -103,6 +103,8 @@ def unknown_send(placement: Placement, user: Person) -> str:
             not_before=batch.now,
             retries=0,
         )
+    if placement.outdated:
+        return "Its copy has been edited since, so it goes back to review. Arm it to send it."
     return "It will be sent now, under the same key."
 
 

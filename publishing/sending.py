@@ -123,9 +123,9 @@ def _begin(batch: Batch, placement: Placement, account: Account, started: float)
         account.save(update_fields=["refreshing_until"])
         return attempt(REFRESH, provider.refresh)
     if must_look:
-        owned = owned_ids(placement, placement.instant)
+        earlier = replace(send, since=placement.since)
         return attempt(
-            LOOK, partial(provider.search, replace(send, since=placement.instant), owned)
+            LOOK, partial(provider.search_late, earlier, owned_ids(placement, earlier.since))
         )
     step = provider.next_step(send)
     return attempt(step.name, step.call, publishes=step.publishes)
@@ -133,7 +133,7 @@ def _begin(batch: Batch, placement: Placement, account: Account, started: float)
 
 def _must_look(placement: Placement, provider: Provider, now: datetime) -> bool:
     """A late placement may have gone out already, if this database is a restored backup."""
-    known_unsent_at = max(placement.instant, placement.cleared_at or placement.instant)
+    known_unsent_at = max(placement.since, placement.cleared_at or placement.since)
     can_look = provider.recovery in (Recovery.SEARCH, Recovery.NATIVE_KEY)
     return can_look and now - known_unsent_at > timing.LATE
 

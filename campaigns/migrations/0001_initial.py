@@ -197,6 +197,7 @@ class Migration(migrations.Migration):
                 ("parts_out", models.PositiveSmallIntegerField(default=0)),
                 ("unanswered_since", models.DateTimeField(null=True)),
                 ("absent_after", models.DateTimeField(null=True)),
+                ("overdue_since", models.DateTimeField(null=True)),
                 ("cleared_at", models.DateTimeField(null=True)),
                 ("published_at", models.DateTimeField(null=True)),
                 ("remote_id", models.CharField(blank=True, max_length=500)),
@@ -377,6 +378,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "verbose_name": "picture",
                 "ordering": ["position", "id"],
             },
         ),

@@ -41,6 +41,7 @@ class Media(models.Model):
 
     class Meta:
         ordering = ["position", "id"]
+        verbose_name = "picture"
 
     def __str__(self) -> str:
         return self.alt[:60] or self.asset.name

@@ -158,6 +158,7 @@ class Placement(models.Model):
     parts_out = models.PositiveSmallIntegerField(default=0)
     unanswered_since = models.DateTimeField(null=True)  # the part's first unanswered attempt
     absent_after = models.DateTimeField(null=True)  # from when finding nothing is believed
+    overdue_since = models.DateTimeField(null=True)  # the time it was moved from, once past
     cleared_at = models.DateTimeField(null=True)  # when the part was last known not to be out
 
     published_at = models.DateTimeField(null=True)
@@ -209,6 +210,11 @@ class Placement(models.Model):
         """What was last approved."""
         assert self.payload, "it has never been armed"
         return Content.from_json(self.payload)
+
+    @property
+    def since(self) -> datetime:
+        """The earliest that it can have gone out, if this database is a restored backup."""
+        return min(self.instant, self.overdue_since or self.instant)
 
     @property
     def window_end(self) -> datetime:

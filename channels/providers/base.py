@@ -108,6 +108,14 @@ class Provider(ABC):
         """Look for this part, passing over the posts in `owned`, which are known to be others."""
         raise Unknown(f"{self.title} offers no way to look for a post.")
 
+    def search_late(self, send: Send, owned: Collection[str]) -> Sighting:
+        """Look for a post that a restored database knows nothing of, not even its key."""
+        return self.search(send, owned)
+
+    def likeness(self, text: str) -> str:
+        """Equal for any two texts that a search could take for each other."""
+        return "".join(text.split())
+
     def proves_absence(self, send: Send) -> bool:
         """Whether a search that finds nothing shows that nothing is there."""
         return self.recovery != Recovery.NOTHING

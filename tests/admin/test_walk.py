@@ -20,7 +20,7 @@ def test_from_login_to_an_armed_sequence(live_server, editor, approver, mastodon
         follow(desk, "Write a release")
         desk.get_by_label("Title").fill("On tides")
         desk.get_by_label("Canonical URL").fill("https://example.org/tides")
-        press(desk, "Add another Media")
+        press(desk, "Add another Picture")
         picture = {"name": "sea.png", "mimeType": "image/png", "buffer": image_bytes()}
         desk.locator("#media-0").get_by_label("File").set_input_files(picture)
         desk.locator("#media-0").get_by_label("Alt text").fill("A grey sea")

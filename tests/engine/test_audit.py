@@ -3,9 +3,10 @@ from datetime import timedelta
 import pytest
 from django.core.management import CommandError, call_command
 
+from campaigns import clocks
 from campaigns.states import Event
 from channels.sandbox import Fault
-from tests.factories import armed, connect, draft, fresh, make_release
+from tests.factories import armed, connect, draft, fresh, make_release, save_account
 
 HOUR = 3600
 
@@ -80,3 +81,12 @@ def test_the_command_fails_when_it_cannot_answer(network, run):
         call_command("audit", placement.release.url)
     with pytest.raises(CommandError, match="No release has"):
         call_command("audit", "On nothing")
+
+
+def test_one_post_under_two_labels_of_an_identity_is_a_duplicate(network, run, capsys):
+    login, release, at = network.add_account("mastodon", "news"), make_release(), clocks.now()
+    for label in ("news", "twin"):
+        armed(save_account(label, "mastodon", login), release=release, at=at)
+    run()
+    call_command("audit", release.url)
+    assert capsys.readouterr().out.endswith("Duplicated: 1\n")

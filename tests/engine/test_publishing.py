@@ -200,3 +200,19 @@ def test_a_burst_costs_queries_by_the_batch_not_by_the_post(
     with django_assert_max_num_queries(12):
         SendJob.record(jobs)
     assert Placement.objects.filter(state="published").count() == len(network.posts()) == 40
+
+
+def test_a_waiting_placement_holds_up_no_other_in_a_cron_run(network, run, clock):
+    account = connect(network)
+    add_picture(release := make_release())
+    armed(account, "A", release=release)
+    b, c = armed(account, "B"), armed(account, "C")
+    network.fail(Fault.ERROR_BEFORE, "upload")
+
+    def slow(call, phase):
+        if call.kind == "publish" and phase == "after":
+            clock.shift(40)  # the burst outlasts A's backoff
+
+    network.on_call = slow
+    run()
+    assert [fresh(p).state for p in (b, c)] == ["published"] * 2

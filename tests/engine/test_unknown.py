@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from django.db import transaction
 
+from campaigns import clocks
 from campaigns.editing import placement_cancel, release_revise
 from campaigns.ledger import changing
 from campaigns.models import Rendering
@@ -18,6 +19,8 @@ from channels.sandbox import Fault
 from publishing import repair
 from publishing.dispatcher import claim
 from publishing.jobs import Room
+from publishing.reconciliation import reconciliations_begin
+from publishing.recovery import recover
 from publishing.sending import sends_begin
 from tests.factories import TESTER, arm, armed, connect, fresh, save_account
 
@@ -305,3 +308,34 @@ def test_a_late_answer_that_names_a_second_post_is_reported_as_a_copy(network, r
     job.result = replace(job.result, id="another", url="https://social.example/another")
     job.record([job])
     assert "second copy" in fresh(placement).reason
+
+
+def test_a_refused_replay_that_answers_after_the_sweep_is_recorded(network, run, clock):
+    placement = armed(connect(network))
+    network.fail(Fault.RESET)
+    run()
+    clock.shift(400)
+    [look] = reconciliations_begin(Room(1, 2), clocks.now())
+    look.result = look.call()
+    look.record([look])
+    [job], _ = sends_begin(Room(1, 2))
+    network.fail(Fault.REJECT)
+    job.result = job.call()
+    clock.shift(601)
+    recover()
+    job.record([job])
+    assert (fresh(placement).state, placement.ledger.last().event) == ("unknown", "late_outcome")
+
+
+def test_send_it_says_what_happens(network, run, approver, monkeypatch):
+    monkeypatch.setattr(Mastodon, "proves_absence", lambda *_: False)
+    placement = armed(connect(network))
+    network.fail(Fault.RESET)
+    run()
+    Rendering.objects.update(text="Corrected")
+    release_revise(placement.release, TESTER)
+    run(after=400)
+    said = repair.unknown_send(fresh(placement), approver)
+    run(times=2)
+    assert "back to review" in said
+    assert (fresh(placement).state, network.posts()) == ("draft", [])

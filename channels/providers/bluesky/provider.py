@@ -153,18 +153,26 @@ class Bluesky(Provider):
             return Sighting(matches=(self._post(reply),))
         return Sighting(doubtful=(self._post(reply),))
 
+    def search_late(self, send: Send, owned: Collection[str]) -> Sighting:
+        by_key = self.search(send, owned)
+        return by_key if by_key != Sighting() else Sighting(self.copies(send, owned))
+
     def copies(self, send: Send, owned: Collection[str]) -> tuple[Post, ...]:
         params = {"repo": self.login.remote_id, "collection": COLLECTION, "limit": "100"}
-        oldest = records.tid(send.since - CLOCK_SKEW)
+        start, parent = send.since - CLOCK_SKEW, send.out[-1].id if send.out else None
         found: list[Post] = []
         while True:
             page = self._ok(self._call("GET", "repo.listRecords", "", params=params)).json()
             for entry in page["records"]:
-                if _rkey(entry["uri"]) < oldest:
-                    return tuple(found)
-                if entry["uri"] not in owned and entry["value"].get("text") == send.text:
-                    found.append(Post(entry["uri"], self._url(entry["uri"])))
-            if not page["records"] or page.get("cursor") in (None, params.get("cursor")):
+                uri, record = entry["uri"], entry["value"]
+                if uri not in owned and _repeats(record, send.text, parent, start):
+                    found.append(Post(uri, self._url(uri), entry["cid"]))
+            # Whole pages: our own keys tell when a post was planned, not when it went out.
+            if (
+                not page["records"]
+                or page.get("cursor") in (None, params.get("cursor"))
+                or _rkey(page["records"][-1]["uri"]) < records.tid(start)
+            ):
                 return tuple(found)
             params["cursor"] = page["cursor"]
 
@@ -235,6 +243,15 @@ def _key(send: Send) -> str:
 
 def _rkey(uri: str) -> str:
     return uri.rpartition("/")[2]
+
+
+def _repeats(record: dict[str, Any], text: str, parent: str | None, since: datetime) -> bool:
+    return (
+        bool(text.strip())
+        and record.get("text") == text
+        and record.get("reply", {}).get("parent", {}).get("uri") == parent
+        and datetime.fromisoformat(record["createdAt"]) >= since
+    )
 
 
 def _said(reply: Reply) -> str:

@@ -31,6 +31,7 @@ from channels.text import printable
 
 SCOPES = "read:accounts read:statuses write:statuses write:media"
 _PAGE = 40
+_LIMITED = {"public": "unlisted"}
 # Our name for each of the server's own limits, and where its instance document has it.
 _LIMITS = {
     "max_length": ("statuses", "max_characters"),
@@ -168,6 +169,9 @@ class Mastodon(Provider):
                 (matches if same else doubtful).append(post)
         return Sighting(tuple(matches), tuple(doubtful))
 
+    def likeness(self, text: str) -> str:
+        return words.displayed(text)
+
     def proves_absence(self, send: Send) -> bool:
         # snac leaves these out of the listing, even for their author.
         hidden = send.content.visibility in ("private", "direct") and self.login.facts.get("snac")
@@ -203,8 +207,8 @@ class Mastodon(Provider):
 
     def _is_same(self, status: dict[str, Any], send: Send) -> bool | None:
         """Whether a status is this part. None when that cannot be told."""
-        attached = [str(media["id"]) for media in status.get("media_attachments") or ()]
-        if set(attached) & set(_media_ids(send)):
+        attachments = status.get("media_attachments") or ()
+        if {str(media["id"]) for media in attachments} & set(_media_ids(send)):
             return True  # an upload attaches to one status only
         parent = status.get("in_reply_to_id") or None
         if parent and str(parent) != (send.out[-1].id if send.out else None):
@@ -214,19 +218,28 @@ class Mastodon(Provider):
         warning = html.unescape(status.get("spoiler_text") or "")
         if words.squeezed(warning) != words.squeezed(html.unescape(send.content.content_warning)):
             return False
-        same = self._has_text(status, send.text)
-        if same and (len(attached) != len(send.pictures) or bool(parent) != bool(send.out)):
-            return None
-        return same
+        if not (same := self._has_text(status, send.text)):
+            return same
+        theirs = [words.squeezed(m.get("description") or "") for m in attachments]
+        ours = [words.squeezed(picture.alt) for picture in send.pictures]
+        if not send.text.strip() and not (theirs == ours and any(ours)):
+            # With no caption, only the alt text tells one photo from another.
+            return False if any(theirs) and any(ours) else None
+        # A server shows a limited account's public posts as unlisted.
+        visibility = send.content.visibility
+        as_visible = status.get("visibility", visibility) in (visibility, _LIMITED.get(visibility))
+        return (theirs == ours and as_visible and bool(parent) == bool(send.out)) or None
 
     def _has_text(self, status: dict[str, Any], text: str) -> bool | None:
         shown = words.visible(status["content"])
-        if words.displayed(shown) == words.displayed(text):
+        looks_alike = words.displayed(shown) == words.displayed(text)
+        # A mention is shown without its server, so two different ones can look alike.
+        if looks_alike and words.displayed(text) == words.squeezed(text):
             return True
         reply = self._call("GET", f"/api/v1/statuses/{segment(str(status['id']))}/source")
         if reply.status in (404, 405, 501):
             spaced = words.visible(status["content"].replace("<br", " <br").replace("<p", " <p"))
-            return None if words.resembles(text, spaced) else False
+            return looks_alike or (None if words.resembles(text, spaced) else False)
         return words.squeezed(self._ok(reply).json()["text"]) == words.squeezed(text)
 
     def exists(self, post: Post) -> bool:
