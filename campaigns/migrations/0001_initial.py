@@ -185,6 +185,7 @@ class Migration(migrations.Migration):
                 ("identity", models.CharField(blank=True, max_length=1000)),
                 ("window_seconds", models.PositiveIntegerField(default=0)),
                 ("outdated", models.BooleanField(default=False)),
+                ("withdrawn", models.BooleanField(default=False)),
                 ("not_before", models.DateTimeField(null=True)),
                 ("due_at", models.DateTimeField(null=True)),
                 ("busy_until", models.DateTimeField(null=True)),

@@ -144,6 +144,7 @@ class Placement(models.Model):
     identity = models.CharField(max_length=1000, blank=True)
     window_seconds = models.PositiveIntegerField(default=0)
     outdated = models.BooleanField(default=False)  # its copy was edited while it was unknown
+    withdrawn = models.BooleanField(default=False)  # with its release: nothing more of it is sent
 
     # The engine's working state.
     not_before = models.DateTimeField(null=True)
