@@ -185,6 +185,11 @@ class Provider(ABC):
             return Unknown(f"The server redirects ({reply.status}): its address may have changed.")
         return Unknown(f"The server answered with an error ({reply.status}).")
 
+    def confirm_deleted(self, post: Post) -> None:
+        """For a deletion whose own answer does not show it."""
+        if self.exists(post):
+            raise Rejected("The server did not delete the post. Please delete it there.")
+
     def required(self, reply: http.Reply, name: str) -> str:
         """An id from a successful reply. Without it the reply settles nothing."""
         value = reply.field(name)
@@ -198,6 +203,11 @@ def web_address(url: object) -> str:
     if isinstance(url, str) and url.isprintable() and len(url) <= 1000:
         return url if url.lower().startswith(("https://", "http://")) and " " not in url else ""
     return ""
+
+
+def count(value: object) -> int | None:
+    """A network's figure, if it is one."""
+    return value if type(value) is int and 0 <= value < 2**63 else None
 
 
 def segment(value: str) -> str:

@@ -11,9 +11,10 @@ from urllib.parse import urlsplit
 from channels.content import Picture
 from channels.failures import AlreadyExists, Credential, RateLimit, Rejected, Unknown
 from channels.http import Reply
-from channels.providers.base import Provider, segment, web_address
+from channels.providers.base import Provider, count, segment, web_address
 from channels.providers.types import (
     Abilities,
+    Counts,
     Post,
     Profile,
     Progress,
@@ -36,7 +37,13 @@ class Sandbox(Provider):
         Setting("access_token", "Access token", secret=True),
     )
     defaults = Abilities(
-        max_length=1000, max_pictures=4, picture_bytes=1_000_000, picture_side=2000, alt_length=1000
+        max_length=1000,
+        max_pictures=4,
+        picture_bytes=1_000_000,
+        picture_side=2000,
+        alt_length=1000,
+        deletes=True,
+        counts=("likes", "reposts", "replies", "views"),
     )
     recovery = Recovery.STORED_HANDLE
 
@@ -100,6 +107,18 @@ class Sandbox(Provider):
         reply = self._call("GET", f"posts/{segment(post.id)}", missing_ok=True)
         return reply.status != 404 and bool(self.required(reply, "id"))
 
+    def delete(self, post: Post) -> None:
+        reply = self._call("DELETE", f"posts/{segment(post.id)}", missing_ok=True)
+        if not _is_missing(reply):
+            self.required(reply, "id")
+
+    def counts(self, post: Post) -> Counts:
+        reply = self._call("GET", f"posts/{segment(post.id)}", missing_ok=True)
+        if _is_missing(reply):
+            raise Rejected("The post is no longer there.")
+        figures = reply.json()["counts"]
+        return Counts(**{name: count(figures.get(name)) for name in self.abilities.counts})
+
     def post_at(self, link: str) -> Post | None:
         post = Post(urlsplit(link).path.rstrip("/").rpartition("/")[2], link)
         return post if self.exists(post) else None
@@ -107,7 +126,7 @@ class Sandbox(Provider):
     def _call(self, method: str, path: str, missing_ok: bool = False, **options: Any) -> Reply:
         token = self.login.secrets["access_token"]
         reply = self.request(method, f"/sandbox/v1/{path}", token, **options)
-        if 200 <= reply.status < 300 or (missing_ok and reply.status == 404):
+        if 200 <= reply.status < 300 or (missing_ok and _is_missing(reply)):
             return reply
         match reply.status:
             case 401:
@@ -116,6 +135,11 @@ class Sandbox(Provider):
                 raise RateLimit("The sandbox asks this account to slow down.", reply.retry_after())
             case 409:
                 raise AlreadyExists("This draft is already published.")
-            case 400 | 404 | 413 | 422:
-                raise Rejected(f"The sandbox refused it: {reply.field('error') or reply.status}")
+            case 400 | 404 | 413 | 422 if reply.field("error") and not missing_ok:
+                raise Rejected(f"The sandbox refused it: {reply.field('error')}")
         raise self.unclear(reply)
+
+
+def _is_missing(reply: Reply) -> bool:
+    """Not just any 404: a proxy gives those too."""
+    return reply.status == 404 and reply.field("error").endswith("was not found")

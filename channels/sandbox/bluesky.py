@@ -128,6 +128,28 @@ def put_record(net: Network, request: Request) -> Any:
     return written | {"commit": {"cid": _cid(0x71, post.url.encode()), "rev": _tid(time.time(), 0)}}
 
 
+@api.route("POST", "/xrpc/com.atproto.repo.deleteRecord", "delete")
+def delete_record(net: Network, request: Request) -> Any:
+    account, data = sessions.authorize(request), _input(request)
+    if _repo(net, data) is not account:
+        raise Refusal(401, "AuthenticationRequired", "Authentication Required")
+    if (uri := post_uri(account.id, str(data.get("rkey")))) in net.live:
+        net.delete_post(uri)
+    return {}
+
+
+@api.route("GET", "/xrpc/app.bsky.feed.getPosts", "read")
+def get_posts(net: Network, request: Request) -> Any:
+    if not net.app_view:
+        raise _invalid("No service configured for app.bsky.feed.getPosts")
+    sessions.authorize(request)
+    if not (post := net.live.get(request.query.get("uris", ""))):
+        return {"posts": []}
+    names = {"likeCount": "likes", "repostCount": "reposts", "replyCount": "replies"}
+    view = {"uri": post.id, "cid": _record_cid(post.record), "record": post.record}
+    return {"posts": [view | {theirs: post.counts[ours] for theirs, ours in names.items()}]}
+
+
 @api.route("GET", "/xrpc/com.atproto.repo.getRecord", "read")
 def get_record(net: Network, request: Request) -> Any:
     if "rkey" not in request.query:

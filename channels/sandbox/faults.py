@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any
 
-KINDS = ("publish", "upload", "read", "login", "refresh", "profile", "oauth")
+KINDS = ("publish", "upload", "read", "delete", "login", "refresh", "profile", "oauth")
 
 
 class Fault(StrEnum):

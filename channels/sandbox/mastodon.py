@@ -135,6 +135,15 @@ def status(net: Network, request: Request, id: str) -> Any:
     return _status(net, _find(net, request, id))
 
 
+@api.route("DELETE", "/api/v1/statuses/*", "delete")
+def delete(net: Network, request: Request, id: str) -> Any:
+    account, post = _authorize(request, "write:statuses"), _find(net, request, id)
+    if post.account != account.name:
+        raise Refusal(404, "Record not found")
+    net.delete_post(id)
+    return _status(net, post) | {"text": post.text}
+
+
 @api.route("GET", "/api/v1/statuses/*/source", "read")
 def source(net: Network, request: Request, id: str) -> Any:
     if not net.source_endpoint:
@@ -257,7 +266,7 @@ def _status(net: Network, post: Post) -> dict[str, Any]:
         "media_attachments": [_media(net, picture) for picture in post.pictures],
         "reblog": None,
         "card": None,
-        "replies_count": 0,
-        "reblogs_count": 0,
-        "favourites_count": 0,
+        "replies_count": post.counts["replies"],
+        "reblogs_count": post.counts["reposts"],
+        "favourites_count": post.counts["likes"],
     }

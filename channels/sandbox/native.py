@@ -129,7 +129,14 @@ def get_post(net: Network, request: Request, id: str) -> Any:
         "text": post.text,
         "reply_to": post.reply_to,
         "created_at": iso(post.created_at),
+        "counts": post.counts,
     }
+
+
+@api.route("DELETE", "/sandbox/v1/posts/*", "delete")
+def delete_post(net: Network, request: Request, id: str) -> Any:
+    net.delete_post(_own(net.live, _authorize(request), id).id)
+    return {"id": id}
 
 
 def _authorize(request: Request) -> Account:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .faults import Faults
-from .records import DIALECTS, Account, Draft, Picture, Post
+from .records import COUNTS, DIALECTS, Account, Draft, Picture, Post
 from .state_file import Record, StateFile
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
@@ -30,6 +30,7 @@ class Network(Faults):
     single_use_refresh = False
     omit_refresh_token = False
     blob_limit = 5 * 1024 * 1024
+    app_view = True  # without one, a PDS has no counts
     auto_callbacks = True
     token_expires_at: float | None = None
 
@@ -146,6 +147,14 @@ class Network(Faults):
                 post.record = {k: v for k, v in post.record.items() if k != "facets"}
                 post.record["text"] = text
             self.save(post)
+
+    def set_counts(self, id: str, **counts: int) -> None:
+        """Readers have reacted: any of `likes`, `reposts`, `replies` and `views`."""
+        if unknown := set(counts) - set(COUNTS):
+            raise ValueError(f"Unknown count: {', '.join(sorted(unknown))}.")
+        with self.lock:
+            self.live[id].counts |= counts
+            self.save(self.live[id])
 
     def save(self, record: Record) -> None:
         if self._file:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 DIALECTS = {"mastodon": "Mastodon", "bluesky": "Bluesky", "sandbox": "Sandbox"}
+COUNTS = ("likes", "reposts", "replies", "views")
 
 
 @dataclass
@@ -58,6 +59,7 @@ class Post:
     record: dict[str, Any] | None = None
     key: str | None = None
     edited_at: float | None = None
+    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(COUNTS, 0))
 
 
 @dataclass

@@ -19,12 +19,14 @@ from channels.failures import (
     OperatorFault,
     RateLimit,
     Rejected,
+    Unknown,
 )
 from channels.http import Reply
-from channels.providers.base import CLOCK_SKEW, Provider
+from channels.providers.base import CLOCK_SKEW, Provider, count
 from channels.providers.bluesky import records
 from channels.providers.types import (
     Abilities,
+    Counts,
     Post,
     Profile,
     Progress,
@@ -58,6 +60,8 @@ class Bluesky(Provider):
         alt_length=2000,
         language=True,
         card="supplied",
+        deletes=True,
+        counts=("likes", "reposts", "replies"),
     )
     recovery = Recovery.NATIVE_KEY
     can_refresh = True
@@ -179,6 +183,28 @@ class Bluesky(Provider):
     def exists(self, post: Post) -> bool:
         return self._get(_rkey(post.id)) is not None
 
+    def delete(self, post: Post) -> None:
+        self._ok(self._call("POST", "repo.deleteRecord", json=self._address(_rkey(post.id))))
+        self.confirm_deleted(post)  # its answer may be empty, as anyone's could be
+
+    def counts(self, post: Post) -> Counts:
+        # The PDS passes this on to its AppView. One that has none refuses it.
+        token, pds = self.login.secrets.get("access_token", ""), self.login.facts.get("pds")
+        path = "/xrpc/app.bsky.feed.getPosts"
+        reply = self.request("GET", path, token, pds, params={"uris": post.id})
+        if reply.status == 200:
+            for view in reply.json()["posts"]:
+                if view["uri"] == post.id:
+                    names = "likeCount", "repostCount", "replyCount"
+                    return Counts(*(count(view.get(name)) for name in names))
+        elif reply.status != 501 and isinstance(
+            failure := self._failure(reply), Credential | RateLimit | Unknown
+        ):
+            raise failure
+        if not self.exists(post):
+            raise Rejected("The post is no longer there.")
+        return Counts()
+
     def post_at(self, link: str) -> Post | None:
         reply = self._get(_rkey(urlsplit(link).path.rstrip("/")))
         return self._post(reply) if reply else None
@@ -188,7 +214,10 @@ class Bluesky(Provider):
         reply = self._call("GET", "repo.getRecord", "", params=self._address(rkey))
         if reply.field("error") == "RecordNotFound" and reply.status < 500:
             return None
-        self.required(self._ok(reply), "uri")
+        try:
+            self.required(self._ok(reply), "uri")
+        except Rejected as refusal:  # of the question, which says nothing of the post
+            raise Unknown(refusal.reason) from None
         return reply
 
     def _address(self, rkey: str) -> dict[str, str]:

@@ -14,10 +14,11 @@ from uuid import uuid5
 from channels.content import Content, Picture
 from channels.failures import Credential, Failure, NotSent, RateLimit, Rejected, Unknown
 from channels.http import Reply
-from channels.providers.base import CLOCK_SKEW, Provider, segment, web_address
+from channels.providers.base import CLOCK_SKEW, Provider, count, segment, web_address
 from channels.providers.mastodon import text as words
 from channels.providers.types import (
     Abilities,
+    Counts,
     Post,
     Profile,
     Progress,
@@ -59,6 +60,8 @@ class Mastodon(Provider):
         language=True,
         visibilities=("public", "unlisted", "private", "direct"),
         card="fetched",
+        deletes=True,
+        counts=("likes", "reposts", "replies"),
     )
     recovery = Recovery.SEARCH
 
@@ -243,11 +246,43 @@ class Mastodon(Provider):
         return words.squeezed(self._ok(reply).json()["text"]) == words.squeezed(text)
 
     def exists(self, post: Post) -> bool:
+        return self._status(post) is not None
+
+    def delete(self, post: Post) -> None:
+        reply = self._call("DELETE", f"/api/v1/statuses/{segment(post.id)}")
+        if reply.status not in (404, 405, 410):
+            self._ok(reply)
+        if reply.field("id") != post.id:
+            self.confirm_deleted(post)  # snac answers 404 and keeps the post
+
+    def counts(self, post: Post) -> Counts:
+        if (status := self._status(post)) is None:
+            raise Rejected("The post is no longer there.")
+        return Counts(
+            likes=count(status.get("favourites_count")),
+            reposts=count(status.get("reblogs_count")),
+            replies=count(status.get("replies_count")),
+        )
+
+    def _status(self, post: Post) -> dict[str, Any] | None:
+        """None only when the account's own server says that there is no such post."""
         reply = self._call("GET", f"/api/v1/statuses/{segment(post.id)}")
-        if reply.status in (404, 410):
-            return False
-        self.required(self._ok(reply), "id")
-        return True
+        if reply.status == 200:
+            self.required(reply, "id")
+            return reply.json()
+        if reply.status not in (404, 410):
+            raise self._unreadable(reply)
+        # A proxy says 404 too, and so does another server at this address.
+        if not isinstance(reply.json(), dict) and not self.login.facts.get("snac"):
+            raise self.unclear(reply)
+        me = self._call("GET", "/api/v1/accounts/verify_credentials")
+        if me.field("id") != self.login.remote_id:
+            raise self._unreadable(me)
+        return None
+
+    def _unreadable(self, reply: Reply) -> Failure:
+        failure = self._failure(reply)
+        return self.unclear(reply) if isinstance(failure, Rejected) else failure
 
     def post_at(self, link: str) -> Post | None:
         status_id = urlsplit(link).path.rstrip("/").rpartition("/")[2]

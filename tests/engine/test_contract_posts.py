@@ -1,0 +1,93 @@
+"""What every provider must do with a post that is out: read it back, count it, delete it."""
+
+import pytest
+
+from channels.failures import Credential, Failure, RateLimit, Rejected
+from channels.providers import PROVIDERS
+from channels.providers.types import Counts
+from channels.sandbox import Fault
+from tests.factories import armed, connect
+
+FIGURES = {"likes": 7, "reposts": 3, "replies": 0, "views": 120}
+deleting = pytest.mark.parametrize("kind", [k for k, p in PROVIDERS.items() if p.defaults.deletes])
+counting = pytest.mark.parametrize("kind", [k for k, p in PROVIDERS.items() if p.defaults.counts])
+
+
+@pytest.fixture
+def out(network, run, kind):
+    account = connect(network, kind)
+    placement = armed(account)
+    run()
+    return account.provider(), placement.posts.get().post
+
+
+@deleting
+def test_deleting_removes_that_post_alone_and_is_safe_to_repeat(network, out, kind):
+    provider, post = out
+    other = network.add_post(kind, "Written by hand")
+    network.fail(Fault.LOSE_REPLY, "delete")
+    assert isinstance(provider.guarded(lambda: provider.delete(post)), Failure)
+    provider.delete(post)
+    assert network.posts() == [other]
+
+
+@deleting
+@pytest.mark.parametrize("reads_too", [False, True])
+@pytest.mark.parametrize(
+    "answer", [{"status": 404}, {"status": 410}, {"status": 200}, {"status": 200, "body": {}}]
+)
+def test_a_proxys_answer_is_no_proof_of_deletion(network, out, answer, reads_too):
+    provider, post = out
+    for call in ["delete", "read"] if reads_too else ["delete"]:
+        network.fail(Fault.ERROR_BEFORE, call, times=None, **answer)
+    assert isinstance(provider.guarded(lambda: provider.delete(post)), Failure)
+    assert len(network.posts()) == 1
+
+
+@deleting
+def test_another_server_at_the_address_proves_no_deletion(network, out):
+    provider, post = out
+    for call in "delete", "read", "profile":
+        network.fail(Fault.ERROR_BEFORE, call, times=None, status=404, body={"error": "Not found"})
+    assert isinstance(provider.guarded(lambda: provider.delete(post)), Failure)
+    assert provider.guarded(lambda: provider.exists(post)) is not False
+
+
+@deleting
+def test_a_refused_deletion_names_its_class(network, out, kind):
+    provider, post = out
+    network.fail(Fault.RATE_LIMIT, "delete")
+    with pytest.raises(RateLimit):
+        provider.delete(post)
+    network.heal()
+    network.revoke(kind)
+    with pytest.raises(Credential):
+        provider.delete(post)
+
+
+@counting
+def test_counts_are_those_declared_and_the_rest_are_not_reported(network, out):
+    provider, post = out
+    network.set_counts(post.id, **FIGURES)
+    assert provider.counts(post) == Counts(**{n: FIGURES[n] for n in provider.abilities.counts})
+    network.delete_post(post.id)
+    with pytest.raises(Rejected):
+        provider.counts(post)
+
+
+@counting
+@pytest.mark.parametrize("status", [200, 400, 404, 502])
+def test_a_failed_count_is_neither_zero_nor_a_deleted_post(network, out, status):
+    provider, post = out
+    network.fail(Fault.ERROR_BEFORE, "read", times=None, status=status)
+    result = provider.guarded(lambda: provider.counts(post))
+    assert isinstance(result, Failure)
+    assert not isinstance(result, Rejected)
+
+
+@pytest.mark.parametrize("kind", ["bluesky"])
+def test_a_pds_with_no_app_view_reports_no_counts(network, out):
+    provider, post = out
+    network.set_counts(post.id, **FIGURES)
+    network.app_view = False
+    assert provider.counts(post) == Counts()
