@@ -42,6 +42,13 @@ def home_context(request: HttpRequest) -> dict[str, Any]:
     return context
 
 
+def waiting_count(request: HttpRequest) -> int:
+    if not request.user.has_perm("campaigns.view_placement"):
+        return 0
+    troubles = [Placement.objects.filter(**match) for _, _, match in _TROUBLES.values()]
+    return sum(rows.values("pk")[:100].count() for rows in [*troubles, Sequence.objects.waiting()])
+
+
 def _sequences() -> dict[str, Any]:
     in_use = Sequence.objects.with_drafts().filter(archived=False)
     groups = []

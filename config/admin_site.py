@@ -1,3 +1,4 @@
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -6,6 +7,8 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 
+from config.admin_navigation import navigation
+
 _PAGES = [
     "campaigns.admin.calendar",
     "campaigns.admin.pausing",
@@ -13,12 +16,11 @@ _PAGES = [
     "publishing.admin.release_page",
     "publishing.admin.results",
 ]
-_ORDER = ["Release", "Sequence", "Placement", "Account", "User", "Group"]
 
 
 class Site(admin.AdminSite):
     site_header = site_title = "Onceward"
-    index_title = "Home"
+    index_title = "Today"
     index_template = "admin/editorial/home.html"
     site_url = None
     enable_nav_sidebar = False
@@ -29,15 +31,12 @@ class Site(admin.AdminSite):
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         from campaigns.admin.pages import viewer_zone
+        from config.admin_home import waiting_count
 
         context = {**super().each_context(request), "viewer_zone": viewer_zone(request)}
-        models = [model for app in context["available_apps"] for model in app["models"]]
-        rank = {name: index for index, name in enumerate(_ORDER)}
-        context["sections"] = [
-            {**model, "current": request.path.startswith(model["admin_url"])}
-            for model in sorted(models, key=lambda m: rank.get(m["object_name"], len(rank)))
-            if model["admin_url"]
-        ]
+        context |= navigation(request, context["available_apps"])
+        # Called by the template, so that a reply with no frame does not pay for it.
+        context["waiting"] = partial(waiting_count, request)
         if port := settings.ONCEWARD_SANDBOX_PORT:
             context["sandbox_url"] = f"http://127.0.0.1:{port}/"
         return context

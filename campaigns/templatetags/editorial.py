@@ -6,6 +6,7 @@ from functools import cache
 from django import template
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
+from django.utils.text import slugify
 
 from campaigns.clocks import wall, when_resolve
 from campaigns.models import LedgerEntry, Placement, Rendering, Sequence
@@ -54,6 +55,18 @@ def state_badge(placement: Placement) -> str:
 def status_badge(sequence: Sequence) -> str:
     status = sequence.status
     return _badge(status, STATUSES[status])
+
+
+@register.filter
+def account_mark(account: Account) -> str:
+    """Its network's colour and initial. Put the label beside it: screen readers skip the mark."""
+    title = account.network_title
+    return format_html(
+        '<span class="mark mark-{}" title="{}" aria-hidden="true">{}</span>',
+        slugify(account.network),
+        title,
+        title[:1].upper(),
+    )
 
 
 @register.filter
