@@ -49,13 +49,15 @@ def plan(network, options, dice):
     plain, pictured = make_release(), make_release()
     add_picture(pictured)
     start = clocks.now() + timedelta(seconds=3 + options.placements / 1000)
-    rows = []
-    for number in range(options.placements):
+    rows, numbers = [], Counter()
+    for _ in range(options.placements):
+        numbers[account := dice.choice(accounts)] += 1
+        number = numbers[account]  # so that accounts share their texts
         parts = [f"Post {number} part {part}" for part in range(3 if dice.random() < 0.05 else 1)]
         # In bursts, as editors schedule. A few are late enough to be looked for first.
         offset = -300 if dice.random() < 0.03 else dice.randrange(0, options.seconds, 3)
         release = pictured if dice.random() < 0.05 else plain
-        rows.append((dice.choice(accounts), release, parts, start + timedelta(seconds=offset)))
+        rows.append((account, release, parts, start + timedelta(seconds=offset)))
     scratch.schedule(rows)
     return [account.label for account in accounts]
 
@@ -71,10 +73,14 @@ def storm(mayhem, network, names, options, dice):
         time.sleep(dice.uniform(0, 2 * options.seconds / len(harms)))
         mayhem.keep_running()
         harm()
-    while mayhem.done["SIGKILLs"] < options.kills:  # some victims had already ended
-        time.sleep(1)
-        mayhem.keep_running()
-        mayhem.kill()
+    for name, harm, wanted in (
+        ("SIGKILLs", mayhem.kill, options.kills),
+        ("SIGSTOPs", mayhem.freeze, options.freezes),
+    ):
+        while mayhem.done[name] < wanted:  # some victims had already ended
+            time.sleep(1)
+            mayhem.keep_running()
+            harm()
 
 
 def settle(mayhem, seconds):
@@ -145,6 +151,11 @@ def main():
     print(f"times unknown: {events[Event.UNKNOWN]}, late answers: {events[Event.LATE_OUTCOME]}")
     for name, count in found.items():
         print(f"{name}: {count}")
+    # Zeros prove nothing of a run that met few faults, or that reported its posts and sent none.
+    if network.faults_injected < len(network.calls) / 5:
+        sys.exit("Fewer than one call in five met a fault.")
+    if states[State.PUBLISHED] < 0.9 * options.placements:
+        sys.exit("Fewer than nine placements in ten were published.")
     if failed := any(found.values()):
         print(processes.output()[-5000:], file=sys.stderr)
     return int(failed)

@@ -1,4 +1,4 @@
-"""The network's record against ours. Every part's text is unique, so posts can be counted."""
+"""The network's record against ours. A part's text is unique on its account, so posts can be counted."""
 
 from collections import Counter, defaultdict
 from itertools import pairwise
@@ -12,7 +12,7 @@ def verdict(network, reported):
     """Counts that must all be 0. `reported` holds the (key, state) of each webhook received."""
     held = defaultdict(list)
     for post in network.posts():
-        held[post.text].append(post)
+        held[post.account, post.text].append(post)
     recorded = defaultdict(dict)
     for placement, part, remote_id in RemotePost.objects.values_list(
         "placement", "part", "remote_id"
@@ -21,8 +21,10 @@ def verdict(network, reported):
     last_state = dict(LedgerEntry.objects.order_by("pk").values_list("placement", "new_state"))
 
     faults = dict.fromkeys(["lost", "disagree with the network", "still unknown", "early"], 0)
-    for placement in Placement.objects.iterator():
-        parts = [held[text] for text in placement.payload["parts"]]
+    duplicates = sum(len(posts) - 1 for posts in held.values())
+    for placement in Placement.objects.select_related("account").iterator():
+        payload = placement.payload
+        parts = [held.pop((placement.account.label, text), []) for text in payload["parts"]]
         on_network = {part: posts[0].id for part, posts in enumerate(parts) if posts}
         published = placement.state == State.PUBLISHED
         told = placement.state in STOPPED and (str(placement.key), placement.state) in reported
@@ -34,6 +36,7 @@ def verdict(network, reported):
             recorded[placement.pk] == on_network
             and published == all(parts)
             and chained
+            and all(len(post.pictures) == len(payload["pictures"]) for post in parts[0])
             and last_state[placement.pk] == placement.state
             and placement.verified != "gone"
         )
@@ -43,7 +46,8 @@ def verdict(network, reported):
     )
     attempts = Attempt.objects.filter(publishes=True).values_list("account__label", flat=True)
     return {
-        "duplicates": sum(len(posts) - 1 for posts in held.values() if posts),
+        "duplicates": duplicates,
+        "posts that nobody planned": len(held),
         **faults,
         "calls with no attempt": (calls - Counter(attempts)).total(),
     }

@@ -23,10 +23,12 @@ from campaigns.models import Placement, RemotePost, Rendering
 from campaigns.states import ARMED, Event, State
 from channels import http
 from channels.errors import Refused
+from channels.failures import Unknown
 from channels.sandbox import Fault
 from publishing.dispatcher import claim, wider_pass
 from publishing.jobs import Room
 from publishing.once import publish_due
+from publishing.outcomes import SendJob
 from publishing.reconciliation import reconciliations_begin
 from publishing.sending import sends_begin
 from tests.factories import TESTER, arm, connect, draft, fresh
@@ -37,6 +39,7 @@ FAULTS = [
     None,
     Fault.LOSE_REPLY,
     Fault.RESET,
+    Fault.LATE,
     Fault.ERROR_AFTER,
     Fault.RATE_LIMIT,
     Fault.REJECT,
@@ -62,6 +65,9 @@ class Desk(RuleBasedStateMachine):
         self.accounts = [connect(self.network, kind, name) for kind, name in self.names.items()]
         self.placements, self.approved, self.edits = [], set(), 0
         self.begun, self.called = [], []  # a worker's jobs, before and after their call
+        self.slow = []  # calls that were given up on, and that the network has yet to act on
+        # What people have decided, kept apart from the engine's own idea of it.
+        self.wanted, self.switched_off = set(), set()
 
     def posts(self):
         return [post for name in self.names.values() for post in self.network.posts(name)]
@@ -80,8 +86,11 @@ class Desk(RuleBasedStateMachine):
     @rule(index=any_of)
     def approve(self, index):
         with suppress(Refused):
-            arm(placement := fresh(pick(self.placements, index)))
-            self.approved.update(placement.frozen.parts)
+            placement = fresh(pick(self.placements, index))
+            if placement.state == State.DRAFT:
+                arm(placement)
+                self.approved.update(placement.frozen.parts)
+                self.wanted.add(placement.pk)
 
     @rule(index=any_of)
     def edit(self, index):
@@ -91,6 +100,7 @@ class Desk(RuleBasedStateMachine):
         with suppress(Refused), transaction.atomic():
             Rendering.objects.filter(pk=placement.rendering_id).update(text=text)
             release_revise(placement.release, TESTER)
+            self.wanted.discard(placement.pk)
 
     @rule(index=any_of, act=st.sampled_from(["cancel", "editor moves", "approver moves"]))
     def change(self, index, act):
@@ -103,15 +113,18 @@ class Desk(RuleBasedStateMachine):
             else:
                 when = clocks.when_resolve(clocks.now() + timedelta(seconds=20), "UTC")
                 placement_move(changes, placement, when, by_approver=act == "approver moves")
+            if act != "approver moves":
+                self.wanted.discard(placement.pk)
 
-    @rule(kind=st.sampled_from(KINDS), act=st.sampled_from(["pause", "resume", "revoke", "expire"]))
+    @rule(kind=st.sampled_from(KINDS), act=st.sampled_from(["off", "on", "revoke", "expire"]))
     def touch_account(self, kind, act):
         if act == "revoke":
             self.network.revoke(self.names[kind])
         elif act == "expire":
             self.network.expire_sessions(self.names[kind])
         else:
-            connect(self.network, kind, self.names[kind], enabled=act == "resume")
+            account = connect(self.network, kind, self.names[kind], enabled=act == "on")
+            (self.switched_off.discard if act == "on" else self.switched_off.add)(account.pk)
 
     # The engine
 
@@ -122,13 +135,21 @@ class Desk(RuleBasedStateMachine):
     @rule()
     def begin(self):
         claim(wake=False)
-        self.begun += sends_begin(Room(9, 18))[0]
+        for job in sends_begin(Room(9, 18))[0]:
+            assert job.placement.pk in self.wanted
+            assert job.placement.account_id not in self.switched_off
+            self.begun.append(job)
         self.begun += reconciliations_begin(Room(9, 18), clocks.now())
 
     @precondition(lambda self: self.begun)
     @rule(index=any_of, fault=st.sampled_from(FAULTS))
     def call(self, index, fault):
         self.begun.remove(job := pick(self.begun, index))
+        if fault == Fault.LATE:
+            if isinstance(job, SendJob) and job.attempt.publishes and job.send_by > http.ticks():
+                self.slow.append(job)
+            job.result = Unknown("No answer.")
+            return self.called.append(job)
         if fault:
             self.network.fail(fault)
         with http.limits(send_by=job.send_by, until=job.until):
@@ -158,10 +179,15 @@ class Desk(RuleBasedStateMachine):
 
     @rule(seconds=st.sampled_from([31, 130, 400, 700]))
     def wait_and_recover(self, seconds):
+        self.store_late()
         self.clock.shift(seconds)
         for job in self.begun:  # its worker was frozen meanwhile
             job.send_by, job.until = job.send_by - seconds, job.until - seconds
         wider_pass(wake=False)
+
+    def store_late(self):
+        while self.slow:
+            self.slow.pop().call()
 
     @invariant()
     def no_part_is_out_twice_or_unapproved(self):
@@ -180,6 +206,7 @@ class Desk(RuleBasedStateMachine):
 
     def teardown(self):
         try:
+            self.store_late()
             for kind, name in self.names.items():
                 connect(self.network, kind, name)
             for _ in range(3):
