@@ -6,15 +6,26 @@ from pathlib import PurePath
 from django.core.files import File
 
 from campaigns.models import Asset, Media, Release
-from channels.pictures import picture_store
+from channels.pictures import picture_fit, picture_store
 from channels.text import printable
+
+MAX_UPLOAD_BYTES = 4_000_000_000
 
 
 def asset_store(upload: File, alt: str = "") -> Asset:
-    """The same file again is the asset that it already is."""
-    facts = {**vars(picture_store(upload)), "alt": alt}
-    name = printable(PurePath(upload.name or "").stem, 200) or "Picture"
-    return Asset.objects.get_or_create(path=facts.pop("path"), defaults={**facts, "name": name})[0]
+    """The same file again is the asset that it already is, out of the archive."""
+    file = picture_store(upload)
+    facts = {
+        **vars(file),
+        "alt": alt,
+        "name": printable(PurePath(upload.name or "").stem, 200) or "Untitled",
+        "thumbnail": picture_fit(file, max_bytes=60_000, max_side=480).path,
+    }
+    asset, _ = Asset.objects.get_or_create(path=facts.pop("path"), defaults=facts)
+    if asset.archived:
+        asset.archived = False
+        asset.save(update_fields=["archived"])
+    return asset
 
 
 def release_media_set(release: Release, media: Sequence[Media]) -> None:
@@ -24,4 +35,7 @@ def release_media_set(release: Release, media: Sequence[Media]) -> None:
         Media(release=release, asset=row.asset, alt=row.alt, position=position)
         for position, row in enumerate(media)
     )
+    for row in sorted(media, key=lambda row: row.asset_id):  # one order, so that none deadlocks
+        if row.alt and not row.asset.alt:  # the first alt text written starts the library's
+            Asset.objects.filter(pk=row.asset_id, alt="").update(alt=row.alt)
     release.loaded_files = None

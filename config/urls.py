@@ -3,14 +3,15 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
-from campaigns.admin.pictures import picture_view
+from campaigns.admin.media.serving import file_view
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", admin.site.urls),
     re_path(
-        rf"^{settings.MEDIA_URL.lstrip('/')}(?P<path>pictures/[\w-]{{1,150}}\.(?:jpg|png))\Z",
-        admin.site.admin_view(picture_view, cacheable=True),
+        rf"^{settings.MEDIA_URL.lstrip('/')}"
+        r"(?P<path>(?:pictures|videos)/[\w-]{1,150}\.(?:jpg|png|mp4))\Z",
+        admin.site.admin_view(file_view, cacheable=True),
     ),
     path("", include("publishing.urls")),
 ]

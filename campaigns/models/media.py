@@ -1,22 +1,30 @@
 from dataclasses import replace
 
+from django.core.files.storage import default_storage
 from django.db import models
 from django.utils import timezone
 
 from campaigns.models.releases import Release
 from channels.content import Picture, Video
+from channels.file_words import duration_words, file_facts
+
+ALT_LENGTH = 5000
 
 
 class Asset(models.Model):
     """A picture or video in the library. Its file is never changed or removed."""
 
     name = models.CharField(max_length=200)
-    alt = models.TextField("alt text", blank=True, max_length=5000)
+    alt = models.TextField("alt text", blank=True, max_length=ALT_LENGTH)
+    archived = models.BooleanField(default=False)
     path = models.CharField(max_length=200, unique=True, editable=False)
     mime = models.CharField(max_length=50, editable=False)
-    size = models.PositiveBigIntegerField(editable=False)
+    size = models.PositiveBigIntegerField(editable=False)  # a video's is that of the upload
     width = models.PositiveIntegerField(editable=False)
     height = models.PositiveIntegerField(editable=False)
+    seconds = models.FloatField(default=0, editable=False)
+    poster = models.JSONField(null=True, editable=False)
+    thumbnail = models.CharField(max_length=200, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
@@ -27,8 +35,30 @@ class Asset(models.Model):
         return self.name
 
     @property
+    def is_video(self) -> bool:
+        return self.mime.startswith("video/")
+
+    @property
     def file(self) -> Picture | Video:
-        return Picture(self.path, self.mime, self.size, self.width, self.height, self.alt)
+        if not self.is_video:
+            return Picture(self.path, self.mime, self.size, self.width, self.height, self.alt)
+        size = default_storage.size(self.path) if default_storage.exists(self.path) else self.size
+        poster = self.poster and Picture(**self.poster)
+        return Video(
+            self.path, self.mime, size, self.width, self.height, self.alt, self.seconds, poster
+        )
+
+    @property
+    def thumbnail_url(self) -> str:
+        return default_storage.url(self.thumbnail)
+
+    @property
+    def facts(self) -> str:
+        return file_facts(self.file)
+
+    @property
+    def duration(self) -> str:
+        return duration_words(self.seconds) if self.is_video else ""
 
 
 class Media(models.Model):
@@ -37,7 +67,7 @@ class Media(models.Model):
     release = models.ForeignKey(Release, models.CASCADE, related_name="media")
     asset = models.ForeignKey(Asset, models.PROTECT, related_name="uses")
     position = models.PositiveSmallIntegerField(default=0)
-    alt = models.TextField("alt text", blank=True, max_length=5000)
+    alt = models.TextField("alt text", blank=True, max_length=ALT_LENGTH)
 
     class Meta:
         ordering = ["position", "id"]
