@@ -2,49 +2,57 @@
 
 from collections.abc import Sequence
 
+from campaigns.mentions import mentions_plain, mentions_replace
 from campaigns.models import Placement, Release, Rendering
+from campaigns.tracking import link_tag, links_tag, links_to
 from channels.content import Card, Content, Picture, Video
 from channels.fitting import fitted
 from channels.models import Account
-from channels.text import links
+
+
+def text_compose(text: str, rendering: Rendering, release: Release) -> str:
+    """One part as readers get it: with handles for names, and tags on links to the release."""
+    text = mentions_replace(text, rendering.mentions)
+    return text if rendering.is_placements_own else links_tag(text, release, rendering.network)
 
 
 def content_compose(
     rendering: Rendering, release: Release, files: Sequence[Picture | Video], account: Account
 ) -> Content:
+    """Media that the network cannot take stays in, so that `content_problems` refuses it."""
     rules = account.rules()
     can = rules.abilities if rules else None
+    comment = [rendering.first_comment] if rendering.first_comment.strip() else []
+    written = (rendering.text, *rendering.thread, *comment)
+    parts = tuple(text_compose(text, rendering, release) for text in written)
 
     pictures = [file for file in files if isinstance(file, Picture)]
-    attached: tuple[Picture, ...] = ()
-    card = None
+    video = next((file for file in files if isinstance(file, Video)), None)
     auto = rendering.attachment == Rendering.Attachment.AUTO
     chosen_card = rendering.attachment == Rendering.Attachment.CARD
-    if auto and pictures:
-        attached = tuple(fitted(picture, can) for picture in pictures)
-    elif can and can.card == "supplied":
-        link = _link_to(release, rendering.text)
-        if chosen_card or (auto and link):
-            thumb = fitted(pictures[0], can) if pictures else None
-            card = Card(link or release.url, release.title, release.proposition, thumb)
+    attached = auto and bool(files)
+    card = None
+    if can and can.card == "supplied" and not attached:
+        link = next((link for _, link in links_to(release, parts[0])), None)
+        if chosen_card and not link:
+            as_written = rendering.is_placements_own
+            link = release.url if as_written else link_tag(release.url, release, rendering.network)
+        if link and (auto or chosen_card):
+            thumb = pictures[0] if pictures else video and video.poster
+            summary = mentions_plain(release.proposition)
+            card = Card(link, release.title, summary, thumb and fitted(thumb, can))
     elif chosen_card:
         card = Card(release.url, "", "")  # the network writes the rest
     return Content(
-        parts=(rendering.text, *rendering.thread),
+        parts=parts,
         content_warning=rendering.content_warning,
         language=rendering.language,
         visibility=str(rendering.visibility),
-        pictures=attached,
+        pictures=tuple(fitted(picture, can) for picture in pictures) if attached else (),
         card=card,
+        video=fitted(video, can) if video and attached else None,
+        first_comment=bool(comment),
     )
-
-
-def _link_to(release: Release, text: str) -> str | None:
-    """The text's own link to the release, with whatever tags it carries."""
-    for _, link in links(text):
-        if link.startswith(release.url) and link[len(release.url) :][:1] in ("", "?", "#", "&"):
-            return link
-    return None
 
 
 def placement_content(placement: Placement) -> Content:

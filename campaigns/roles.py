@@ -7,7 +7,7 @@ from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 from django.db import connections
 
-_EDITORIAL = ("release", "asset", "media", "rendering", "sequence", "placement")
+_EDITORIAL = ("release", "asset", "media", "rendering", "person", "sequence", "placement")
 _VIEWER = [
     *(f"view_{model}" for model in (*_EDITORIAL, "ledgerentry", "reviewnote")),
     "view_account",
@@ -16,6 +16,7 @@ _EDITOR = [
     *_VIEWER,
     *(f"{verb}_{model}" for verb in ("add", "change") for model in _EDITORIAL),
     "delete_media",
+    "delete_person",
     "delete_rendering",
 ]
 ROLES = {"Viewer": _VIEWER, "Editor": _EDITOR, "Approver": [*_EDITOR, "arm_sequence"]}

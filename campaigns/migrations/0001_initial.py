@@ -45,7 +45,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Release",
+            name="Person",
             fields=[
                 (
                     "id",
@@ -53,30 +53,34 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("title", models.CharField(max_length=300)),
                 (
-                    "proposition",
-                    models.TextField(
-                        blank=True,
-                        help_text="Its one idea, in a sentence. Link cards show it.",
-                        max_length=1000,
-                    ),
-                ),
-                (
-                    "url",
+                    "name",
                     models.CharField(
-                        max_length=2000,
+                        max_length=100,
                         unique=True,
-                        validators=[django.core.validators.URLValidator(["http", "https"])],
-                        verbose_name="canonical URL",
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "[{}]", "Leave out { and }.", inverse_match=True
+                            )
+                        ],
                     ),
                 ),
-                ("archived", models.BooleanField(default=False)),
-                (
-                    "created_at",
-                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
-                ),
+                ("handles", models.JSONField(default=dict, editable=False)),
             ],
+            options={
+                "verbose_name_plural": "people",
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Receipt",
+            fields=[
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("location", models.CharField(max_length=200)),
+            ],
+            options={
+                "default_permissions": (),
+            },
         ),
         migrations.CreateModel(
             name="Sequence",
@@ -242,14 +246,6 @@ class Migration(migrations.Migration):
                         to="channels.account",
                     ),
                 ),
-                (
-                    "release",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="placements",
-                        to="campaigns.release",
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
@@ -355,6 +351,62 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Release",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("title", models.CharField(max_length=300)),
+                (
+                    "proposition",
+                    models.TextField(
+                        blank=True,
+                        help_text="Its one idea, in a sentence. Link cards show it.",
+                        max_length=1000,
+                    ),
+                ),
+                (
+                    "url",
+                    models.CharField(
+                        max_length=2000,
+                        unique=True,
+                        validators=[django.core.validators.URLValidator(["http", "https"])],
+                        verbose_name="canonical URL",
+                    ),
+                ),
+                (
+                    "utm_campaign",
+                    models.CharField(
+                        blank=True,
+                        help_text="Name one, and links to this release carry UTM tags for each network.",
+                        max_length=100,
+                        verbose_name="UTM campaign",
+                    ),
+                ),
+                ("archived", models.BooleanField(default=False)),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
+                ),
+                (
+                    "intended",
+                    models.ManyToManyField(editable=False, related_name="+", to="channels.account"),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="placement",
+            name="release",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="placements",
+                to="campaigns.release",
+            ),
+        ),
+        migrations.CreateModel(
             name="Media",
             fields=[
                 (
@@ -400,12 +452,14 @@ class Migration(migrations.Migration):
                 ("main", models.BooleanField(default=True, editable=False)),
                 ("text", models.TextField(blank=True, max_length=100000)),
                 ("thread", models.JSONField(blank=True, default=list)),
+                ("first_comment", models.TextField(blank=True, max_length=100000)),
+                ("mentions", models.JSONField(default=dict, editable=False)),
                 ("content_warning", models.CharField(blank=True, max_length=500)),
                 (
                     "attachment",
                     models.CharField(
                         choices=[
-                            ("auto", "The pictures, or else a link card"),
+                            ("auto", "The media, or else a link card"),
                             ("card", "A link card"),
                             ("none", "Nothing"),
                         ],
@@ -436,6 +490,17 @@ class Migration(migrations.Migration):
                         ],
                         default="public",
                         max_length=10,
+                    ),
+                ),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="channels.account",
                     ),
                 ),
                 (
@@ -559,6 +624,14 @@ class Migration(migrations.Migration):
                 fields=("release", "network"),
                 name="one_main_rendering_per_network",
                 violation_error_message="This release already has a rendering for that network.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="rendering",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("account__isnull", False)),
+                fields=("account", "release"),
+                name="one_rendering_per_account",
             ),
         ),
         migrations.AddIndex(

@@ -3,6 +3,7 @@ from django.db import models
 from django.utils import timezone
 
 from channels.content import Picture, Video
+from channels.models import Account
 
 
 class Release(models.Model):
@@ -15,6 +16,14 @@ class Release(models.Model):
     url = models.CharField(
         "canonical URL", max_length=2000, unique=True, validators=[URLValidator(["http", "https"])]
     )
+    utm_campaign = models.CharField(
+        "UTM campaign",
+        max_length=100,
+        blank=True,
+        help_text="Name one, and links to this release carry UTM tags for each network.",
+    )
+    # Ticked in a draft that has no time yet, and so no placements.
+    intended = models.ManyToManyField(Account, related_name="+", editable=False)
     archived = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
@@ -29,12 +38,17 @@ class Release(models.Model):
             return self.loaded_files
         return [media.file for media in self.media.select_related("asset")]
 
+    def rendering_for(self, account: Account) -> "Rendering | None":
+        """What a new placement gets: the account's own copy, or else its network's."""
+        theirs = models.Q(account=account) | models.Q(network=account.network, main=True)
+        return self.renderings.filter(theirs).order_by("main").first()
+
 
 class Rendering(models.Model):
     """A release's copy for one network."""
 
     class Attachment(models.TextChoices):
-        AUTO = "auto", "The pictures, or else a link card"
+        AUTO = "auto", "The media, or else a link card"
         CARD = "card", "A link card"
         NONE = "none", "Nothing"
 
@@ -46,10 +60,17 @@ class Rendering(models.Model):
 
     release = models.ForeignKey(Release, models.CASCADE, related_name="renderings")
     network = models.CharField(max_length=50)
-    # The main one is what a new placement gets. Others are one placement's own, as an import's are.
+    # The main one is shared by the network's accounts, save those that have one of their own.
+    # One with neither mark is a single placement's own, as an import's are.
     main = models.BooleanField(default=True, editable=False)
+    account = models.ForeignKey(
+        Account, models.CASCADE, null=True, related_name="+", editable=False, db_index=False
+    )
     text = models.TextField(blank=True, max_length=100_000)
     thread = models.JSONField(default=list, blank=True)  # the parts after the first
+    first_comment = models.TextField(blank=True, max_length=100_000)
+    # What each @{name} becomes. Kept here, so that the directory cannot change approved copy.
+    mentions = models.JSONField(default=dict, editable=False)
     content_warning = models.CharField(max_length=500, blank=True)
     attachment = models.CharField(max_length=10, choices=Attachment, default=Attachment.AUTO)
     language = models.CharField(
@@ -66,8 +87,48 @@ class Rendering(models.Model):
                 condition=models.Q(main=True),
                 name="one_main_rendering_per_network",
                 violation_error_message="This release already has a rendering for that network.",
-            )
+            ),
+            models.UniqueConstraint(
+                fields=["account", "release"],
+                condition=models.Q(account__isnull=False),
+                name="one_rendering_per_account",
+            ),
         ]
 
     def __str__(self) -> str:
         return f"{self.network}: {self.text[:60]}"
+
+    @property
+    def is_placements_own(self) -> bool:
+        return not self.main and not self.account_id
+
+
+class Person(models.Model):
+    """Someone whom copy mentions by name, with their handle on each network."""
+
+    name = models.CharField(
+        max_length=100,
+        unique=True,
+        validators=[RegexValidator(r"[{}]", "Leave out { and }.", inverse_match=True)],
+    )
+    handles = models.JSONField(default=dict, editable=False)  # by network
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name_plural = "people"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Receipt(models.Model):
+    """A request that was carried out. The same one again is only shown where the first led."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    location = models.CharField(max_length=200)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.digest

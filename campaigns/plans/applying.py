@@ -155,8 +155,8 @@ def _correct(changes: Changes, matches: list[Match]) -> None:
     for match, placement in pairs:
         if match.rewrites:
             rendering = renderings[placement.pk] = copy(placement.rendering)
-            if rendering.main or uses[rendering.pk] > 1:
-                rendering.pk, rendering.main = None, False
+            if not rendering.is_placements_own or uses[rendering.pk] > 1:
+                rendering.pk, rendering.main, rendering.account = None, False, None
             rendering.text = match.row.text
             if match.row.content_warning is not None:
                 rendering.content_warning = match.row.content_warning
