@@ -6,6 +6,7 @@ Functions that take `changes` take placements that were loaded `.locked().with_c
 from datetime import timedelta
 from typing import Any
 
+from campaigns.blocking import placement_block
 from campaigns.clocks import When
 from campaigns.compose import placement_content
 from campaigns.ledger import Changes, changing
@@ -14,7 +15,7 @@ from campaigns.models.placements import PlacementQuerySet
 from campaigns.states import ARMED, STOPPED, Event, State
 from channels.actors import Actor
 from channels.errors import FieldRefused, Refused
-from channels.models import Account
+from channels.models import Account, Cause
 
 _CHANGED = "Changed since it was approved, so it needs review again."
 
@@ -97,7 +98,8 @@ def placement_move(
     reason = f"Moved from {placement.when} to {when}."
     data = {"from": placement.instant.isoformat(), "to": when.instant.isoformat(), "by": "person"}
     fields = _time_fields(when)
-    if placement.payload and placement.instant < changes.now and not placement.cleared_at:
+    was_armed = placement.state != State.DRAFT or placement.payload
+    if was_armed and placement.instant < changes.now and not placement.cleared_at:
         fields["overdue_since"] = placement.since  # it must still be looked for before it is sent
     if placement.state == State.DRAFT:
         changes.set(placement, **fields)
@@ -107,13 +109,15 @@ def placement_move(
     elif when.instant < changes.now - timedelta(minutes=1):
         # With no review to warn of it, a slip in the date would publish at once.
         raise FieldRefused("when", f"{when} has passed. Choose a time that is still to come.")
-    elif placement.state == State.BLOCKED:
+    elif placement.state == State.BLOCKED and placement.cause != Cause.PAUSED:
         changes.set(placement, **fields)
         changes.note(placement, Event.MOVED, reason, data=data)
     else:
+        # One that a pause held is held again at its new time, if the pause is still on.
         fields["not_before"] = None
         changes.move(placement, State.SCHEDULED, Event.MOVED, reason, data=data, **fields)
         changes.set(placement, reason="")
+        placement_block(changes, placement, placement.account)
 
 
 def placement_rewrite(changes: Changes, placement: Placement, rendering: Rendering) -> None:

@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef
 
 from campaigns import clocks
 from campaigns.models import LedgerEntry, Placement
+from campaigns.pauses.covers import covers_load, uncovered
 from campaigns.states import Event, State
 from channels.models import Account
 from publishing import timing
@@ -22,13 +23,14 @@ def patience() -> timedelta:
 
 
 def overdue_count(now: datetime, most: int | None = None) -> int:
-    """Posts that should be moving and are not. One that waits for a rate limit or a retry is not
-    such, nor one that has just been set free or finished a step."""
+    """Posts that should be moving and are not. One that waits for a rate limit, a retry or the
+    end of a pause is not such, nor one that has just been set free or finished a step."""
     limit = now - patience()
     moved = LedgerEntry.objects.filter(placement=OuterRef("pk"), event__in=_PROGRESS, at__gte=limit)
     held = Account.objects.filter(held_until__gte=limit)
-    unclaimed = Placement.objects.filter(due_at__lt=limit)
-    claimed = Placement.objects.filter(state__in=[State.QUEUED, State.SENDING], instant__lt=limit)
+    unpaused = uncovered(Placement.objects.all(), covers_load())
+    unclaimed = unpaused.filter(due_at__lt=limit)
+    claimed = unpaused.filter(state__in=[State.QUEUED, State.SENDING], instant__lt=limit)
     return sum(
         late.filter(~Exists(moved)).exclude(account__in=held).values("pk")[:most].count()
         for late in (unclaimed, claimed.exclude(not_before__gte=limit))

@@ -13,7 +13,7 @@ from campaigns.models import Placement
 from campaigns.states import Event, State
 from channels.accounts import account_lock
 from channels.actors import Actor
-from channels.models import Account
+from channels.models import Account, Cause
 from publishing import timing
 from publishing.models import Attempt
 
@@ -66,8 +66,9 @@ def _sweep_one(changes: Changes, placement: Placement, attempt: Attempt, now: da
 
 def _unblock() -> None:
     """For a reconnection that raced an arming, and a provider that has since been installed."""
-    blocked = Placement.objects.filter(account=OuterRef("pk"), state=State.BLOCKED)
-    for account in Account.objects.filter(Exists(blocked), enabled=True):
-        if account.placements.filter(state=State.BLOCKED).exclude(cause=account.cause).exists():
+    blocked = Placement.objects.filter(state=State.BLOCKED).exclude(cause=Cause.PAUSED)
+    with_blocked = Account.objects.filter(Exists(blocked.filter(account=OuterRef("pk"))))
+    for account in with_blocked.filter(enabled=True):
+        if blocked.filter(account=account).exclude(cause=account.cause).exists():
             with transaction.atomic():
                 account_sync(account_lock(account.pk), RECOVERY)

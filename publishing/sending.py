@@ -12,8 +12,9 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, Subquery
 
 from campaigns import bulk
-from campaigns.blocking import placement_hold
+from campaigns.blocking import backlog_hold, placement_hold
 from campaigns.models import Placement
+from campaigns.pauses.covers import Cover, covers_load
 from campaigns.states import Event, State
 from channels import http
 from channels.failures import OperatorFault
@@ -45,11 +46,14 @@ def sends_begin(room: Room) -> tuple[list[SendJob], bool]:
         batch.lock_accounts(heads, skip_locked=True)
         started = http.ticks()  # before the database's time, so our deadlines are the earlier ones
         batch.add(_startable([heads[account] for account in batch.accounts], batch.now))
+        covers = covers_load()  # after the locks, which starting a pause waits for
         jobs = []
         for placement in batch.placements.values():
-            if job := _begin_or_fail(batch, placement, started):
+            if job := _begin_or_fail(batch, placement, covers, started):
                 jobs.append(job)
         bulk.insert([job.attempt for job in jobs])
+        if held := [p.account_id for p in batch.placements.values() if p.cause == Cause.PAUSED]:
+            backlog_hold(batch.changes, held, covers)
     return jobs, any(placement.state != State.QUEUED for placement in batch.placements.values())
 
 
@@ -78,10 +82,12 @@ def _startable(ids: list[int], now: datetime) -> list[Placement]:
     return [p for p in heads.locked(skip_locked=True) if p.state == State.QUEUED]
 
 
-def _begin_or_fail(batch: Batch, placement: Placement, started: float) -> SendJob | None:
+def _begin_or_fail(
+    batch: Batch, placement: Placement, covers: list[Cover], started: float
+) -> SendJob | None:
     account = batch.accounts[placement.account_id]
     try:
-        return _begin(batch, placement, account, started)
+        return _begin(batch, placement, account, covers, started)
     except OperatorFault as fault:
         batch.pause(account, Cause.OPERATOR_FAULT, fault.reason)
     except db.Error:
@@ -94,13 +100,15 @@ def _begin_or_fail(batch: Batch, placement: Placement, started: float) -> SendJo
     return None
 
 
-def _begin(batch: Batch, placement: Placement, account: Account, started: float) -> SendJob | None:
+def _begin(
+    batch: Batch, placement: Placement, account: Account, covers: list[Cover], started: float
+) -> SendJob | None:
     changes, now = batch.changes, batch.now
     if placement.parts_out >= len(placement.frozen.parts):
         # The rest of a stopped thread was edited away.
         changes.move(placement, State.PUBLISHED, Event.PUBLISHED, published_at=now, check_at=now)
         return None
-    if placement_hold(changes, placement, account):
+    if placement_hold(changes, placement, account, covers):
         return None
     if account.is_held(now):
         reason = "Waiting for the account's rate limit to end."

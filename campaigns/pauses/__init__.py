@@ -1,0 +1,1 @@
+"""Stopping posts at once, and starting again without a burst."""

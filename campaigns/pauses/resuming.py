@@ -1,0 +1,207 @@
+"""Lifting a pause: what fell due is dropped or given a new time, and never simply let go."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from django.db import models
+
+from campaigns import clocks
+from campaigns.arming import Person, may_arm
+from campaigns.blocking import placement_pause
+from campaigns.clocks import When, when_resolve
+from campaigns.editing import placement_cancel, placement_move
+from campaigns.ledger import Changes, changing
+from campaigns.models import Placement
+from campaigns.models.pauses import Pause
+from campaigns.models.placements import PlacementQuerySet
+from campaigns.pauses.covers import Cover, covers_load, covers_of, placements_due, uncovered
+from campaigns.pauses.stopping import require_editor
+from campaigns.pauses.timetable import Timetable, audience, free_times
+from campaigns.states import State
+from channels.actors import Actor
+from channels.errors import Refused
+from channels.models import Account
+
+LEAD = timedelta(minutes=5)  # to read the new times before the first of them comes
+REVIEW_LEAD = timedelta(minutes=30)  # an editor's moves have to be armed first
+
+
+class Choice(models.TextChoices):
+    SHIFT = "shift"
+    RESLOT = "reslot", "Re-slot"
+    DROP = "drop"
+
+
+@dataclass(frozen=True)
+class Choices:
+    for_all: Choice | None = None
+    for_each: Mapping[int, Choice] = field(default_factory=dict)  # by placement
+
+
+@dataclass
+class Held:
+    placement: Placement
+    choice: Choice | None
+    when: When | None = None  # its new time
+
+
+@dataclass
+class Plan:
+    pause: Pause
+    held: list[Held]
+    start: datetime
+    stays_armed: bool
+    held_by_others: int  # covered by another pause too, and left for that one
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything that the person was shown."""
+        rows = [
+            (h.placement.pk, h.choice, h.when and h.when.instant.timestamp()) for h in self.held
+        ]
+        return hashlib.sha256(repr((self.pause.reason, rows)).encode()).hexdigest()
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(held.choice for held in self.held)
+        words = {Choice.SHIFT: "shifted", Choice.RESLOT: "re-slotted", Choice.DROP: "dropped"}
+        done = ", ".join(f"{counts[c]:,} {word}" for c, word in words.items() if counts[c])
+        said = [f"{done}."] if done else []
+        if not self.stays_armed and any(held.when for held in self.held):
+            said.append("The moved posts need an approver to arm them again.")
+        if self.held_by_others:
+            said.append(f"{self.held_by_others:,} still held by another pause.")
+        return " ".join(said) or "Nothing had fallen due."
+
+
+class NotResumed(Refused):
+    """Carries the plan as it now stands, so that the caller can show it."""
+
+    def __init__(self, plan: Plan, problem: str) -> None:
+        super().__init__(problem)
+        self.plan = plan
+
+
+def resume_plan(pause: Pause, user: Person, choices: Choices) -> Plan:
+    """What `pause_resume` would do now. It changes nothing."""
+    return _plan(*_covers(pause), user, choices, clocks.now())
+
+
+def pause_resume(
+    pause: Pause,
+    user: Person,
+    choices: Choices,
+    *,
+    start: datetime | None = None,
+    fingerprint: str | None = None,
+) -> Plan:
+    """A page that showed a plan gives its `start` and `fingerprint`: that is done, or nothing."""
+    require_editor(user)
+    with changing(Actor.of(user)) as changes:
+        cover, others = pause_lock(pause)
+        plan = _plan(cover, others, user, choices, changes.now, start, lock=True)
+        if fingerprint is not None and fingerprint != plan.fingerprint:
+            raise NotResumed(
+                plan, "The posts or their times have changed. Look again, then resume."
+            )
+        if undecided := sum(held.choice is None for held in plan.held):
+            raise NotResumed(plan, f"Still paused: {undecided:,} held, with no choice made.")
+        for held in plan.held:
+            held_settle(changes, cover.pause, held.placement, held.when, plan.stays_armed)
+        lifted = cover.pause
+        lifted.lifted_by, lifted.lifted_at = changes.actor.name, changes.now
+        lifted.outcome = plan.summary
+        lifted.save(update_fields=["lifted_by", "lifted_at", "outcome"])
+    return plan
+
+
+def pause_lock(pause: Pause) -> tuple[Cover, list[Cover]]:
+    """Its cover and those of the other pauses, once no worker can act on its accounts."""
+    covers_of([pause])[0].accounts_lock()
+    Pause.objects.select_for_update(no_key=True).get(pk=pause.pk)
+    return _covers(pause)
+
+
+def _covers(pause: Pause) -> tuple[Cover, list[Cover]]:
+    covers = {cover.pause.pk: cover for cover in covers_load()}
+    if pause.pk not in covers:
+        by = Pause.objects.get(pk=pause.pk).lifted_by
+        raise Refused(f"{by} has already resumed this. Nothing more was done.")
+    return covers.pop(pause.pk), list(covers.values())
+
+
+def held_in_order(placements: PlacementQuerySet) -> list[Placement]:
+    rows = sorted(placements.defer("payload", "handles"), key=lambda p: (p.instant, p.pk))
+    accounts = Account.objects.in_bulk({placement.account_id for placement in rows})
+    for placement in rows:
+        placement.account = accounts[placement.account_id]
+    return rows
+
+
+def held_settle(
+    changes: Changes, pause: Pause, placement: Placement, when: When | None, by_approver: bool
+) -> None:
+    """Move it to `when`, or with none, drop it."""
+    if placement.state == State.QUEUED:  # a thread between two parts cannot be changed until held
+        placement_pause(changes, placement, pause)
+    if when:
+        placement_move(changes, placement, when, by_approver=by_approver)
+    else:
+        what = "The rest of the thread was" if placement.parts_out else "It was"
+        placement_cancel(changes, placement, f"{what} dropped after a pause.")
+
+
+def _plan(
+    cover: Cover,
+    others: list[Cover],
+    user: Person,
+    choices: Choices,
+    now: datetime,
+    shown_start: datetime | None = None,
+    lock: bool = False,
+) -> Plan:
+    stays_armed = may_arm(user)
+    start = (now + (LEAD if stays_armed else REVIEW_LEAD)).replace(second=0, microsecond=0)
+    if shown_start and now < shown_start <= start:
+        start = shown_start
+    due = placements_due(now).filter(cover.held_q)
+    ours = uncovered(due, others)
+    placements = held_in_order(ours.locked() if lock else ours)
+    held = [Held(p, choices.for_each.get(p.pk, choices.for_all)) for p in placements]
+
+    timetable = Timetable(start, {placement.account for placement in placements})
+    timetable.leaving = {placement.pk for placement in placements}
+    _shift([h for h in held if h.choice == Choice.SHIFT], timetable)
+    _reslot([h for h in held if h.choice == Choice.RESLOT], timetable)
+    by_others = max(0, due.count() - len(held)) if others else 0
+    return Plan(cover.pause, held, start, stays_armed, by_others)
+
+
+def _give(held: Held, at: datetime, timetable: Timetable) -> None:
+    timetable.take(held.placement.account, at)
+    held.when = when_resolve(at, held.placement.zone)
+
+
+def _shift(posts: list[Held], timetable: Timetable) -> None:
+    """All by the same amount, and further where an account's gap asks for it."""
+    latest: dict[str, datetime] = {}
+    for held in posts:
+        account = held.placement.account
+        at = timetable.start + (held.placement.instant - posts[0].placement.instant)
+        at = max(at, latest.get(audience(account), at))
+        latest[audience(account)] = at = timetable.free_from(account, at)
+        _give(held, at, timetable)
+
+
+def _reslot(posts: list[Held], timetable: Timetable) -> None:
+    streams: dict[object, Iterator[datetime]] = {}
+    for held in posts:
+        placement = held.placement
+        at = placement.when.local.time().replace(second=0, microsecond=0)
+        like = (placement.account, at, placement.zone)
+        if like not in streams:
+            streams[like] = free_times(timetable, *like)
+        _give(held, next(streams[like]), timetable)
