@@ -1,31 +1,46 @@
 """Adding to the media library, and giving a release its media."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import PurePath
 
 from django.core.files import File
 
 from campaigns.models import Asset, Media, Release
-from channels.pictures import picture_fit, picture_store
+from channels import videos
+from channels.content import Picture, Video
+from channels.errors import FieldRefused
+from channels.pictures import NOT_A_PICTURE, is_picture, picture_fit, picture_store
 from channels.text import printable
 
-MAX_UPLOAD_BYTES = 4_000_000_000
+MAX_UPLOAD_BYTES = videos.MAX_BYTES
 
 
 def asset_store(upload: File, alt: str = "") -> Asset:
     """The same file again is the asset that it already is, out of the archive."""
-    file = picture_store(upload)
+    file = _file_store(upload)
+    still = file.poster if isinstance(file, Video) else file
+    assert still
     facts = {
-        **vars(file),
+        **asdict(file),
         "alt": alt,
         "name": printable(PurePath(upload.name or "").stem, 200) or "Untitled",
-        "thumbnail": picture_fit(file, max_bytes=60_000, max_side=480).path,
+        "thumbnail": picture_fit(still, max_bytes=60_000, max_side=480).path,
     }
     asset, _ = Asset.objects.get_or_create(path=facts.pop("path"), defaults=facts)
     if asset.archived:
         asset.archived = False
         asset.save(update_fields=["archived"])
     return asset
+
+
+def _file_store(upload: File) -> Picture | Video:
+    if is_picture(upload):
+        return picture_store(upload)
+    try:
+        return videos.video_store(upload)
+    except videos.NotVideo:
+        raise FieldRefused("file", f"{NOT_A_PICTURE}, nor an MP4, MOV or WebM video.") from None
 
 
 def release_media_set(release: Release, media: Sequence[Media]) -> None:

@@ -1,8 +1,8 @@
 """Storing pictures without their metadata, and fitting them to a network's limits."""
 
 import hashlib
-import os
 import struct
+import threading
 from dataclasses import replace
 from functools import lru_cache
 from io import BytesIO
@@ -11,15 +11,32 @@ from pathlib import PurePath
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 from PIL.ExifTags import Base
+from pillow_heif import register_heif_opener
 
 from channels.content import Picture
 from channels.errors import FieldRefused
+from channels.media_folder import file_keep
 
 MAX_BYTES = 30_000_000
 MAX_PIXELS = 50_000_000
-_FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "GIF"]
+_FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "GIF", "HEIF"]
+NOT_A_PICTURE = "This is not a whole JPEG, PNG, WebP, AVIF, HEIC or GIF"
+_DAMAGE = (OSError, EOFError, LookupError, RuntimeError, SyntaxError, ValueError, struct.error)
+_fitting = threading.Lock()
+register_heif_opener()
+
+
+def is_picture(upload: File) -> bool:
+    """Whether it begins as one. It may still be damaged."""
+    try:
+        Image.open(upload, formats=_FORMATS)
+    except UnidentifiedImageError:
+        return False
+    except (*_DAMAGE, Image.DecompressionBombError):
+        pass
+    return True
 
 
 def picture_store(upload: File) -> Picture:
@@ -33,8 +50,8 @@ def picture_store(upload: File) -> Picture:
         image = Image.open(upload, formats=_FORMATS)
         if image.width * image.height > MAX_PIXELS:
             raise too_large
-        # A phone's JPEG (MPO) holds previews as further frames, and is still one picture.
-        if image.format != "MPO" and getattr(image, "is_animated", False):
+        # A phone's JPEG (MPO) or HEIC holds previews as further frames, and is still one picture.
+        if image.format not in ("MPO", "HEIF") and getattr(image, "is_animated", False):
             raise FieldRefused("file", "Animated pictures are not supported.")
         # Orientation alone: Pillow would write the rest out again, and fail on a camera's quirks.
         bare = image.copy()
@@ -43,12 +60,12 @@ def picture_store(upload: File) -> Picture:
         upright = ImageOps.exif_transpose(bare)
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, LookupError, RuntimeError, SyntaxError, ValueError, struct.error):
-        raise FieldRefused("file", "This is not a whole JPEG, PNG, WebP, AVIF or GIF.") from None
+    except _DAMAGE:
+        raise FieldRefused("file", f"{NOT_A_PICTURE}.") from None
     lossless = image.format in ("PNG", "GIF") or upright.has_transparency_data
     data = _encode(upright, "PNG" if lossless else "JPEG", quality=92)
     path = f"pictures/{hashlib.sha256(data).hexdigest()}.{'png' if lossless else 'jpg'}"
-    _save(path, data)
+    file_keep(path, ContentFile(data))
     return Picture(path, "image/png" if lossless else "image/jpeg", len(data), *upright.size)
 
 
@@ -57,13 +74,19 @@ def picture_fit(picture: Picture, *, max_bytes: int, max_side: int) -> Picture:
         return picture
     path = f"pictures/{PurePath(picture.path).stem}-{max_side}-{max_bytes}.jpg"
     if not default_storage.exists(path):
-        image = Image.open(BytesIO(picture.read()))
-        image.thumbnail((max_side, max_side))
-        while len(data := _encode(image, "JPEG", quality=85)) > max_bytes and max(image.size) > 16:
-            shrink = min(0.9, (max_bytes / len(data)) ** 0.5)
-            image.thumbnail((max(image.size) * shrink,) * 2)
-        _save(path, data)
+        with _fitting:  # previews that are asked for meanwhile wait, and do not do it again
+            if not default_storage.exists(path):
+                file_keep(path, ContentFile(_shrunk(picture, max_bytes, max_side)))
     return replace(_stored_jpeg(path), alt=picture.alt)
+
+
+def _shrunk(picture: Picture, max_bytes: int, max_side: int) -> bytes:
+    image = Image.open(BytesIO(picture.read()))
+    image.thumbnail((max_side, max_side))
+    while len(data := _encode(image, "JPEG", quality=85)) > max_bytes and max(image.size) > 16:
+        shrink = min(0.9, (max_bytes / len(data)) ** 0.5)
+        image.thumbnail((max(image.size) * shrink,) * 2)
+    return data
 
 
 @lru_cache(maxsize=1024)
@@ -82,10 +105,3 @@ def _encode(image: Image.Image, kind: str, quality: int) -> bytes:
     image.info = {}
     image.save(buffer := BytesIO(), kind, quality=quality, icc_profile=profile)
     return buffer.getvalue()
-
-
-def _save(path: str, data: bytes) -> None:
-    if not default_storage.exists(path):
-        # Whole or not at all: a file that exists is trusted, and is never written again.
-        partial = default_storage.save(f"{path}.part", ContentFile(data))
-        os.replace(default_storage.path(partial), default_storage.path(path))

@@ -5,6 +5,7 @@ import random
 from datetime import timedelta
 from io import BytesIO
 
+import av
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from PIL import Image
@@ -48,6 +49,45 @@ def image_bytes(size=(64, 48), kind="PNG", noise=False, **options):
 
 def add_picture(release, data=None, alt="A grey sea"):
     asset = asset_store(ContentFile(data or image_bytes(), name="upload"))
+    return Media.objects.create(release=release, asset=asset, alt=alt)
+
+
+def video_bytes(
+    size=(96, 64),
+    seconds=1,
+    *,
+    kind="mp4",
+    codec="libx264",
+    sound="aac",
+    rate=10,
+    noise=False,
+    prepare=lambda container, stream: None,
+):
+    """Teal with a white top left quarter, and silent. `prepare` may add tags and tracks."""
+    dice, buffer = random.Random(1), BytesIO()
+    image = Image.new("RGB", size, "teal")
+    image.paste("white", (0, 0, size[0] // 2, size[1] // 2))
+    with av.open(buffer, "w", kind, container_options={"fflags": "+bitexact"}) as container:
+        options = {"x265-params": "log-level=none"} if codec == "libx265" else {}
+        stream = container.add_stream(codec, rate, options, width=size[0], height=size[1])
+        audio = sound and container.add_stream(sound, 48_000, layout="mono")
+        prepare(container, stream)
+        for _ in range(round(seconds * rate)):
+            if noise:
+                image = Image.frombytes("RGB", size, dice.randbytes(size[0] * size[1] * 3))
+            container.mux(stream.encode(av.VideoFrame.from_image(image)))
+        container.mux(stream.encode())
+        if audio:
+            silence = av.AudioFrame("s16", "mono", round(48_000 * seconds))
+            silence.planes[0].update(bytes(silence.planes[0].buffer_size))
+            silence.sample_rate, silence.pts = 48_000, 0
+            container.mux([*audio.encode(silence), *audio.encode()])
+    return buffer.getvalue()
+
+
+def add_video(release, data=None, alt="Waves on a harbour wall"):
+    """Ready at once if it is H.264. `channels.videos.orders_run()` converts and fits the rest."""
+    asset = asset_store(ContentFile(data or video_bytes(), name="clip"))
     return Media.objects.create(release=release, asset=asset, alt=alt)
 
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 from campaigns.models.releases import Release
 from channels.content import Picture, Video
 from channels.file_words import duration_words, file_facts
+from channels.videos import video_current
 
 ALT_LENGTH = 5000
 
@@ -40,13 +41,12 @@ class Asset(models.Model):
 
     @property
     def file(self) -> Picture | Video:
-        if not self.is_video:
-            return Picture(self.path, self.mime, self.size, self.width, self.height, self.alt)
-        size = default_storage.size(self.path) if default_storage.exists(self.path) else self.size
-        poster = self.poster and Picture(**self.poster)
-        return Video(
-            self.path, self.mime, size, self.width, self.height, self.alt, self.seconds, poster
-        )
+        facts = self.path, self.mime, self.size, self.width, self.height, self.alt
+        if self.is_video:
+            return video_current(
+                Video(*facts, self.seconds, self.poster and Picture(**self.poster))
+            )
+        return Picture(*facts)
 
     @property
     def thumbnail_url(self) -> str:
