@@ -15,6 +15,18 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Bookmark",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("entry", models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Heartbeat",
             fields=[
                 (
@@ -119,7 +131,48 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="EarlyCallback",
+            name="Result",
+            fields=[
+                ("likes", models.BigIntegerField(null=True)),
+                ("reposts", models.BigIntegerField(null=True)),
+                ("replies", models.BigIntegerField(null=True)),
+                ("views", models.BigIntegerField(null=True)),
+                ("responses", models.BigIntegerField(null=True)),
+                ("read_at", models.DateTimeField(null=True)),
+                (
+                    "placement",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        serialize=False,
+                        to="campaigns.placement",
+                    ),
+                ),
+                ("left_at", models.DateTimeField()),
+                ("day", models.DateField()),
+                ("late_ms", models.BigIntegerField(null=True)),
+                ("due_at", models.DateTimeField(null=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="channels.account",
+                    ),
+                ),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="campaigns.release",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Reading",
             fields=[
                 (
                     "id",
@@ -127,38 +180,22 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("remote_id", models.CharField(max_length=500)),
+                ("likes", models.BigIntegerField(null=True)),
+                ("reposts", models.BigIntegerField(null=True)),
+                ("replies", models.BigIntegerField(null=True)),
+                ("views", models.BigIntegerField(null=True)),
+                ("responses", models.BigIntegerField(null=True)),
+                ("read_at", models.DateTimeField(null=True)),
                 (
-                    "delivery",
-                    models.CharField(
-                        choices=[
-                            ("not_reported", "Not Reported"),
-                            ("delivered", "Delivered"),
-                            ("bounced", "Bounced"),
-                            ("seen", "Seen"),
-                        ],
-                        max_length=12,
-                    ),
-                ),
-                ("at", models.DateTimeField()),
-                (
-                    "account",
+                    "result",
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="channels.account",
+                        related_name="readings",
+                        to="publishing.result",
                     ),
                 ),
             ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("account", "remote_id", "delivery"),
-                        name="one_early_callback_per_report",
-                    )
-                ],
-            },
         ),
         migrations.CreateModel(
             name="WebhookDelivery",
@@ -219,14 +256,6 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "webhook deliveries",
-                "indexes": [
-                    models.Index(
-                        condition=models.Q(("next_at__isnull", False)),
-                        fields=["endpoint", "next_at", "id"],
-                        name="webhooks_due",
-                    ),
-                    models.Index(fields=["since"], name="webhooks_by_age"),
-                ],
             },
         ),
         migrations.CreateModel(
@@ -305,8 +334,102 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="EarlyCallback",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("remote_id", models.CharField(max_length=500)),
+                (
+                    "delivery",
+                    models.CharField(
+                        choices=[
+                            ("not_reported", "Not Reported"),
+                            ("delivered", "Delivered"),
+                            ("bounced", "Bounced"),
+                            ("seen", "Seen"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="channels.account",
+                    ),
+                ),
+            ],
             options={
-                "indexes": [models.Index(fields=["mailbox", "due_at"], name="notices_due")],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("account", "remote_id", "delivery"),
+                        name="one_early_callback_per_report",
+                    )
+                ],
             },
+        ),
+        migrations.AddIndex(
+            model_name="result",
+            index=models.Index(
+                condition=models.Q(("due_at__isnull", False)),
+                fields=["account", "due_at"],
+                name="to_count",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="result",
+            index=models.Index(
+                fields=["day", "release", "responses", "late_ms", "placement"],
+                name="results_by_day",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="result",
+            index=models.Index(
+                fields=[
+                    "account",
+                    "day",
+                    "release",
+                    "responses",
+                    "late_ms",
+                    "placement",
+                    "likes",
+                    "reposts",
+                    "replies",
+                    "views",
+                    "read_at",
+                    "due_at",
+                ],
+                name="results_by_account",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="reading",
+            constraint=models.UniqueConstraint(fields=("result", "read_at"), name="one_reading"),
+        ),
+        migrations.AddIndex(
+            model_name="webhookdelivery",
+            index=models.Index(
+                condition=models.Q(("next_at__isnull", False)),
+                fields=["endpoint", "next_at", "id"],
+                name="webhooks_due",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="webhookdelivery",
+            index=models.Index(fields=["since"], name="webhooks_by_age"),
+        ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(fields=["mailbox", "due_at"], name="notices_due"),
         ),
     ]

@@ -46,8 +46,7 @@ class Result(Counted):
             models.Index(
                 fields=[
                     *("account", "day", "release", "responses", "late_ms", "placement"),
-                    *MEASURES,
-                    "read_at",
+                    *(*MEASURES, "read_at", "due_at"),
                 ],
                 name="results_by_account",
             ),

@@ -1,4 +1,4 @@
-"""Geometry for the templates' SVG. It is in per cent, so that a chart stretches and its text not."""
+"""Geometry for the templates' SVG: in per cent, so that charts stretch and text does not."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -48,6 +48,10 @@ class Column:
     last: date
     posts: int = 0
     responses: int | None = None
+
+    def __str__(self) -> str:
+        last = f"{self.last.day} {self.last:%b}"
+        return last if self.first == self.last else f"{self.first.day} {self.first:%b} to {last}"
 
 
 def columns(report: PeriodReport) -> dict[str, Any] | None:

@@ -70,12 +70,12 @@ def _begin(account: Account, due_by: datetime) -> list[Job]:
     now = clocks.now()
     if not mark_advance(f"{_MARK}{account.pk}", due_by, now + timing.seconds(timing.job_seconds())):
         return []
-    if account.check_after and account.check_after <= due_by and account.needs_refresh(now):
-        return _renew(account)
     try:
         provider = account.provider()
     except OperatorFault:
         return []  # the account's next post or check reports it
+    if provider.can_refresh and account.check_after and account.check_after <= due_by:
+        return _check(account, due_by)
     due = Result.objects.filter(account=account, due_at__lte=due_by).order_by("due_at")
     results = list(due.select_related("placement")[:_POSTS])
     firsts = RemotePost.objects.filter(placement__in=[result.pk for result in results], part=0)
@@ -94,11 +94,13 @@ def _begin(account: Account, due_by: datetime) -> list[Job]:
     return [job]
 
 
-def _renew(account: Account) -> list[Job]:
+def _check(account: Account, due_by: datetime) -> list[Job]:
     """An account with no posts coming gets no daily check, and its token may have run out."""
     with batched() as batch:
         batch.lock_accounts([account.pk])
-        job = account_check_begin(batch, batch.accounts[account.pk])
+        account = batch.accounts[account.pk]
+        still_due = account.check_after and account.check_after <= due_by
+        job = account_check_begin(batch, account) if still_due else None
     return [job] if job else []
 
 
@@ -134,7 +136,7 @@ class Collection(Job):
             if isinstance(answer, Counts):
                 fields = {**_figures(result, answer), "read_at": self.started_at}
                 readings.append(Reading(result=result, **fields))
-            if isinstance(answer, Rejected):
+            if answer is None or isinstance(answer, Rejected):  # it is gone
                 due_at = None
             elif isinstance(answer, Failure):
                 due_at = next_try(result.left_at, now)
@@ -153,9 +155,10 @@ class Collection(Job):
         elif isinstance(self.result, Failure):
             rest = timing.backoff(2)
         if isinstance(self.result, Credential) and self.provider.can_refresh:
+            # The account's own check decides, and renews the token if it has run out.
             version = self.account.credentials_version
             same = Account.objects.filter(pk=self.account.pk, credentials_version=version)
-            same.update(refresh_at=now, check_after=now)
+            same.update(check_after=now)
         Mark.objects.filter(name=f"{_MARK}{self.account.pk}").update(at=now + rest)
 
 

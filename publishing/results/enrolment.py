@@ -1,4 +1,4 @@
-"""Gives each published placement its result. It follows the ledger, so that sending pays nothing."""
+"""Gives each published placement its result, by following the ledger: sending pays nothing."""
 
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo

@@ -50,15 +50,18 @@ class ReleaseReport:
 def period_report(days: int, zone: str, account: Account | None = None) -> PeriodReport:
     today = clocks.now().astimezone(ZoneInfo(zone)).date()
     first = today - timedelta(days=days - 1)
-    tallier = Tallier([account] if account else Account.objects.all())
     results = Result.objects.filter(day__gte=first)
-    placements = Placement.objects.filter(instant__gte=datetime.combine(first, time(), ZoneInfo(zone)))
+    placements = Placement.objects.filter(
+        instant__gte=datetime.combine(first, time(), ZoneInfo(zone))
+    )
     if account:
         results, placements = results.filter(account=account), placements.filter(account=account)
     # Naming the accounts lets the database read each one's days, and not all of history.
     by_account = sums(results.filter(account__in=Account.objects.values("pk")))
-    by_account = [row for row in by_account if row["account"] in tallier.accounts]
-    by_day = list(results.values_list("day").annotate(Count("day"), Sum("responses")).order_by("day"))
+    tallier = _tallier(by_account)
+    by_day = list(
+        results.values_list("day").annotate(Count("day"), Sum("responses")).order_by("day")
+    )
     not_out = placements.filter(state__in=_NOT_OUT).values_list("state").annotate(Count("state"))
     counts = dict(not_out.order_by())
     return PeriodReport(
@@ -77,10 +80,14 @@ def period_report(days: int, zone: str, account: Account | None = None) -> Perio
 def release_report(release: Release) -> ReleaseReport:
     results = Result.objects.filter(release=release)
     by_account = sums(results)
-    tallier = Tallier(Account.objects.filter(pk__in=[row["account"] for row in by_account]))
+    tallier = _tallier(by_account)
     accounts = _ranked(tallier, by_account, "account", tallier.accounts)
     drawn = [row.subject for row in accounts if row.tally.responses][:_CURVES]
     return ReleaseReport(tallier.tally(by_account), accounts, _curves(release, drawn))
+
+
+def _tallier(by_account: list[dict[str, Any]]) -> Tallier:
+    return Tallier(Account.objects.filter(pk__in=[row["account"] for row in by_account]))
 
 
 def _ranked(
@@ -88,7 +95,7 @@ def _ranked(
 ) -> list[Row]:
     groups = defaultdict(list)
     for row in rows:
-        if row["account"] in tallier.accounts:
+        if row["account"] in tallier.accounts:  # the others are outside this report
             groups[row[by]].append(row)
     ranked = [Row(subjects[pk], tallier.tally(groups[pk])) for pk in sorted(groups, reverse=True)]
     return sorted(ranked, key=lambda row: -row.tally.responses)

@@ -4,31 +4,30 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from channels.models import Account
 from publishing.models.results import MEASURES, RESPONSES, Result
 from publishing.results.schedule import abilities_of
 
-NOT_REPORTED, NOT_READ = "not reported", "not read yet"
-
 
 @dataclass(frozen=True)
 class Figure:
-    """One measure of some posts. Each is counted, or unread, or its network does not report it."""
+    """One measure of some posts."""
 
     name: str
     value: int | None
     posts: int
     counted: int
-    unread: int
-    accounts: frozenset[int]
-    silent: frozenset[int]  # the accounts that do not report it
+    waiting: int  # for their first reading
+    lost: int  # gone, or given up on, before it
+    accounts: int
+    reporting: int  # the accounts whose network reports it
 
     def __str__(self) -> str:
         if self.value is not None:
             return f"{self.value:,}"
-        return NOT_READ if self.unread else NOT_REPORTED
+        return "not read yet" if self.waiting else "never read" if self.lost else "not reported"
 
     @property
     def is_partial(self) -> bool:
@@ -39,11 +38,11 @@ class Figure:
         if not self.is_partial:
             return ""
         notes = []
-        if self.silent:
-            reporting = len(self.accounts - self.silent)
-            notes.append(f"Reported by {reporting:,} of {len(self.accounts):,} accounts")
-        if self.unread:
-            notes.append(f"{self.unread:,} of {self.posts:,} posts not read yet")
+        if self.reporting < self.accounts:
+            notes.append(f"Reported by {self.reporting:,} of {self.accounts:,} accounts")
+        for count, words in [(self.waiting, "not read yet"), (self.lost, "never read")]:
+            if count:
+                notes.append(f"{count:,} of {self.posts:,} posts {words}")
         return ". ".join(notes or [f"Reported for {self.counted:,} of {self.posts:,} posts"]) + "."
 
 
@@ -75,24 +74,37 @@ class Tallier:
         return Tally(tuple(self._figure(name, rows) for name in MEASURES))
 
     def _figure(self, name: str, rows: list[dict[str, Any]]) -> Figure:
-        counted = unread = total = 0
-        speaking = set()
+        counted = waiting = lost = total = 0
+        accounts, speaking = set(), set()
         for row in rows:
-            waiting = row["posts"] - row["read"] if name in self._reports[row["account"]] else 0
-            if waiting or row[f"{name}_count"]:
+            accounts.add(row["account"])
+            if name in self._reports[row["account"]] and row["unread"]:
+                waiting += row["waiting"]
+                lost += row["unread"] - row["waiting"]
                 speaking.add(row["account"])
-            counted += row[f"{name}_count"]
-            total += row[f"{name}_sum"] or 0
-            unread += waiting
-        accounts = frozenset(row["account"] for row in rows)
-        posts = sum(row["posts"] for row in rows)
-        value = total if counted else None
-        return Figure(name, value, posts, counted, unread, accounts, accounts - speaking)
+            if row[f"{name}_count"]:
+                counted += row[f"{name}_count"]
+                total += row[f"{name}_sum"]
+                speaking.add(row["account"])
+        return Figure(
+            name=name,
+            value=total if counted else None,
+            posts=sum(row["posts"] for row in rows),
+            counted=counted,
+            waiting=waiting,
+            lost=lost,
+            accounts=len(accounts),
+            reporting=len(speaking),
+        )
 
 
 def sums(results: QuerySet[Result], *by: str) -> list[dict[str, Any]]:
     """A row for each account, or each account and `by`."""
-    columns: dict[str, Any] = {"posts": Count("*"), "read": Count("read_at")}
+    columns: dict[str, Any] = {
+        "posts": Count("*"),
+        "unread": Count("account", filter=Q(read_at=None)),
+        "waiting": Count("due_at", filter=Q(read_at=None)),
+    }
     for name in MEASURES:
         columns |= {f"{name}_sum": Sum(name), f"{name}_count": Count(name)}
     return list(results.values(*by, "account").annotate(**columns).order_by())
