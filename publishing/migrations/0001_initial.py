@@ -138,7 +138,6 @@ class Migration(migrations.Migration):
                 ("replies", models.BigIntegerField(null=True)),
                 ("views", models.BigIntegerField(null=True)),
                 ("responses", models.BigIntegerField(null=True)),
-                ("read_at", models.DateTimeField(null=True)),
                 (
                     "placement",
                     models.OneToOneField(
@@ -151,6 +150,7 @@ class Migration(migrations.Migration):
                 ("left_at", models.DateTimeField()),
                 ("day", models.DateField()),
                 ("late_ms", models.BigIntegerField(null=True)),
+                ("read_at", models.DateTimeField(null=True)),
                 ("due_at", models.DateTimeField(null=True)),
                 (
                     "account",
@@ -185,7 +185,7 @@ class Migration(migrations.Migration):
                 ("replies", models.BigIntegerField(null=True)),
                 ("views", models.BigIntegerField(null=True)),
                 ("responses", models.BigIntegerField(null=True)),
-                ("read_at", models.DateTimeField(null=True)),
+                ("read_at", models.DateTimeField()),
                 (
                     "result",
                     models.ForeignKey(

@@ -16,7 +16,6 @@ class Counted(models.Model):
     replies = models.BigIntegerField(null=True)
     views = models.BigIntegerField(null=True)
     responses = models.BigIntegerField(null=True)
-    read_at = models.DateTimeField(null=True)
 
     class Meta:
         abstract = True
@@ -31,6 +30,7 @@ class Result(Counted):
     left_at = models.DateTimeField()
     day = models.DateField()  # the audience's, when it left
     late_ms = models.BigIntegerField(null=True)  # None if we have no record of sending it
+    read_at = models.DateTimeField(null=True)
     due_at = models.DateTimeField(null=True)  # its next reading
 
     class Meta:
@@ -58,6 +58,7 @@ class Result(Counted):
 
 class Reading(Counted):
     result = models.ForeignKey(Result, models.CASCADE, related_name="readings", db_index=False)
+    read_at = models.DateTimeField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["result", "read_at"], name="one_reading")]

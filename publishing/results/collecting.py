@@ -68,14 +68,17 @@ def _ready_accounts(due_by: datetime) -> list[Account]:
 
 def _begin(account: Account, due_by: datetime) -> list[Job]:
     now = clocks.now()
+    if account.refreshing_until and account.refreshing_until > now:
+        return []
+    rules = account.rules()
+    if rules and rules.can_refresh and account.check_after and account.check_after <= due_by:
+        return _check(account, due_by)
     if not mark_advance(f"{_MARK}{account.pk}", due_by, now + timing.seconds(timing.job_seconds())):
         return []
     try:
         provider = account.provider()
     except OperatorFault:
         return []  # the account's next post or check reports it
-    if provider.can_refresh and account.check_after and account.check_after <= due_by:
-        return _check(account, due_by)
     due = Result.objects.filter(account=account, due_at__lte=due_by).order_by("due_at")
     results = list(due.select_related("placement")[:_POSTS])
     firsts = RemotePost.objects.filter(placement__in=[result.pk for result in results], part=0)
@@ -140,6 +143,8 @@ class Collection(Job):
                 due_at = None
             elif isinstance(answer, Failure):
                 due_at = next_try(result.left_at, now)
+                if due_at and isinstance(answer, Credential | RateLimit):
+                    continue  # it is the account that waits
             else:
                 due_at = next_reading(self.provider.abilities, result.left_at, now)
             # Compared, so that a worker that was frozen cannot put older figures over newer ones.
@@ -153,7 +158,7 @@ class Collection(Job):
         if isinstance(self.result, RateLimit):
             rest = timing.rate_limit_wait(self.result.wait)
         elif isinstance(self.result, Failure):
-            rest = timing.backoff(2)
+            rest = timing.backoff(4 if isinstance(self.result, Credential) else 2)
         if isinstance(self.result, Credential) and self.provider.can_refresh:
             # The account's own check decides, and renews the token if it has run out.
             version = self.account.credentials_version

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, F, QuerySet, Sum
 
 from campaigns import clocks
 from campaigns.models import Placement, Release
@@ -102,8 +102,9 @@ def _ranked(
 
 
 def _top_releases(tallier: Tallier, results: QuerySet[Result], first: date) -> list[Row]:
-    totals = results.values("release").annotate(total=Sum("responses", default=0))
-    ids = [row["release"] for row in totals.order_by("-total", "-release")[:_TOP]]
+    # By a bare column, SQLite would walk the index of releases through all of history.
+    totals = results.values(id=F("release_id") + 0).annotate(total=Sum("responses", default=0))
+    ids = [row["id"] for row in totals.order_by("-total", "-id")[:_TOP]]
     rows = sums(Result.objects.filter(release__in=ids, day__gte=first), "release")
     return _ranked(tallier, rows, "release", Release.objects.in_bulk(ids))
 
@@ -117,14 +118,14 @@ def _best_posts(tallier: Tallier, results: QuerySet[Result]) -> list[Row]:
 
 
 def _curves(release: Release, accounts: list[Account]) -> dict[Account, list[tuple[datetime, int]]]:
-    readings = Reading.objects.filter(result__release=release, responses__isnull=False)
+    readings = Reading.objects.filter(result__release=release)
     rows = readings.order_by("read_at").values_list(
         "result__account", "result", "result__left_at", "read_at", "responses"
     )
     curves: dict[int, list[tuple[datetime, int]]] = {account.pk: [] for account in accounts}
     latest: dict[int, int] = {}
     for account, post, left_at, read_at, responses in rows:
-        if (curve := curves.get(account)) is None:
+        if responses is None or (curve := curves.get(account)) is None:
             continue
         if not curve:
             curve.append((left_at, 0))

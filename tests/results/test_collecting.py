@@ -129,11 +129,10 @@ def test_an_idle_account_has_its_token_renewed(network, run):
     placement = armed(connect(network, "bluesky"))
     run()
     run(after=2 * DAY)
-    run(after=10 * MINUTE, times=4)
+    assert figures(placement)[0] == 0
     network.set_counts(fresh(placement).remote_id, likes=4)
-    network.expire_sessions("bluesky")
-    run(after=2 * DAY)
-    run(after=2 * HOUR, times=4)
+    run(after=DAY - HOUR)
+    run(after=2 * HOUR, times=2)
     assert figures(placement)[0] == 4
 
 
