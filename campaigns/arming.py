@@ -1,18 +1,27 @@
-"""A sequence's way through review: submit, send back, arm."""
+"""A sequence's way through review: submit, comment, send back, arm."""
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import Signal
+from django.utils.text import normalize_newlines
 
 from campaigns import bulk
 from campaigns.ledger import Changes, changing
-from campaigns.models import ReviewNote, Sequence
+from campaigns.models import Placement, ReviewNote, Sequence
 from campaigns.review import Item, Review, sequence_review, sequences_review
+from campaigns.review.authors import own_work
 from campaigns.states import Event, State
 from channels.actors import Actor
 from channels.errors import Refused
 
 Person = User | AnonymousUser
+MAX_COMMENT = 5000
+CHANGED = "This has changed since you opened it. Look again, then arm."
+_WARNINGS_NOTED = 20
+
+# Sent with the `note` of a submission, a comment or a sending back, inside its transaction.
+note_written = Signal()
 
 
 class NotArmed(Refused):
@@ -23,8 +32,16 @@ class NotArmed(Refused):
         self.reviews = reviews
 
 
+class Unaccepted(NotArmed):
+    """Only warnings stand in the way."""
+
+
 def may_arm(user: Person) -> bool:
     return user.is_staff and user.has_perm("campaigns.arm_sequence")
+
+
+def may_comment(user: Person) -> bool:
+    return user.has_perm("campaigns.change_sequence") or may_arm(user)
 
 
 def require_approver(user: Person) -> None:
@@ -32,6 +49,13 @@ def require_approver(user: Person) -> None:
         raise Refused(
             f"{user} does not have the right to arm: that takes active staff in Approver."
         )
+
+
+def next_waiting(after: Sequence) -> Placement | None:
+    """The soonest draft in any other sequence that waits for an approver."""
+    drafts = Placement.objects.filter(state=State.DRAFT).exclude(sequence=after)
+    waiting = drafts.filter(sequence__stage=Sequence.Stage.SUBMITTED, sequence__archived=False)
+    return waiting.order_by("instant").first()
 
 
 @transaction.atomic
@@ -49,17 +73,39 @@ def sequence_submit(sequence: Sequence, user: Person, comment: str = "") -> None
 @transaction.atomic
 def sequence_send_back(sequence: Sequence, user: Person, comment: str) -> None:
     require_approver(user)
-    if not comment.strip():
+    if not _tidy(comment):
         raise Refused("Say what should change: the editor will see only your comment.")
     if not sequence.placements.filter(state=State.DRAFT).exists():
         raise Refused(f"{sequence} has no draft placements to send back.")
     _hand_over(sequence, Sequence.Stage.SENT_BACK, user, comment)
 
 
+@transaction.atomic
+def sequence_comment(sequence: Sequence, user: Person, comment: str) -> None:
+    """Say something, and decide nothing."""
+    if not may_comment(user):
+        raise Refused(f"{user} does not have the right to comment on sequences.")
+    if not _tidy(comment):
+        raise Refused("Write your comment first.")
+    _note(sequence, ReviewNote.Act.COMMENTED, user, comment)
+
+
 def _hand_over(sequence: Sequence, stage: Sequence.Stage, user: Person, comment: str) -> None:
     sequence.stage = stage
     sequence.save(update_fields=["stage"])
-    sequence.notes.create(actor=user.get_username(), act=stage.value, comment=comment.strip())
+    _note(sequence, ReviewNote.Act(stage.value), user, comment)
+
+
+def _note(sequence: Sequence, act: ReviewNote.Act, user: Person, comment: str) -> None:
+    note = sequence.notes.create(actor=user.get_username(), act=act.value, comment=_tidy(comment))
+    note_written.send(ReviewNote, note=note)
+
+
+def _tidy(comment: str) -> str:
+    comment = normalize_newlines(comment).replace("\0", "").strip()
+    if len(comment) > MAX_COMMENT:
+        raise Refused(f"A comment may have {MAX_COMMENT:,} characters at most.")
+    return comment
 
 
 def sequences_arm(
@@ -75,23 +121,25 @@ def sequences_arm(
     A page that showed one sequence's review gives that review's `fingerprint`.
     """
     require_approver(user)
+    comment = _tidy(comment)
     with changing(Actor.of(user)) as changes:
         reviews = sequences_review(sequences, lock=True)
-        if fingerprint is not None and [fingerprint] != [review.fingerprint for review in reviews]:
-            raise NotArmed(reviews, "This has changed since you opened it. Look again, then arm.")
+        if fingerprint is not None:
+            if len(reviews) != 1 or not reviews[0].matches(fingerprint):
+                raise NotArmed(reviews, CHANGED)
+            reviews[0].keep_to(fingerprint)
+        if problems := own_work(reviews, user):
+            raise NotArmed(reviews, *problems, "Nothing was armed.")
         if errors := [error for review in reviews for error in review.errors]:
             raise NotArmed(reviews, *errors, "Nothing was armed.")
         if not accept_warnings and (warnings := [w for review in reviews for w in review.warnings]):
-            raise NotArmed(reviews, *warnings, "Nothing was armed: these warnings need accepting.")
+            raise Unaccepted(reviews, *warnings, "Nothing was armed: these warnings need accepting.")
 
         armed = [review for review in reviews if review.items]
-        notes = []
         for review in armed:
             for item in review.items:
                 _arm(changes, item)
-            note = {"act": ReviewNote.Act.ARMED, "comment": comment, "left_out": review.left_out}
-            notes.append(ReviewNote(sequence=review.sequence, actor=changes.actor.name, **note))
-        bulk.insert(notes)
+        bulk.insert([_armed_note(review, changes.actor, comment) for review in armed])
         # It stays submitted, so that a later change is at once waiting for review.
         Sequence.objects.filter(pk__in=[review.sequence.pk for review in armed]).update(
             stage=Sequence.Stage.SUBMITTED, armed_at=changes.now
@@ -99,14 +147,28 @@ def sequences_arm(
     return reviews
 
 
+def _armed_note(review: Review, actor: Actor, comment: str) -> ReviewNote:
+    accepted = [(item, warning) for item in review.items for warning in item.warnings]
+    accepted.sort(key=lambda pair: not pair[1].grave)
+    return ReviewNote(
+        sequence=review.sequence,
+        actor=actor.name,
+        act=ReviewNote.Act.ARMED.value,
+        comment=comment,
+        left_out=review.left_out,
+        warnings=[f"{item.place}: {warning}" for item, warning in accepted[:_WARNINGS_NOTED]],
+        warning_count=len(accepted),
+    )
+
+
 def _arm(changes: Changes, item: Item) -> None:
     placement, account = item.placement, item.placement.account
-    payload = item.content.to_json()
+    payload, warnings = item.post.payload, [warning.text for warning in item.warnings]
     changes.move(
         placement,
         State.SCHEDULED,
         Event.ARMED,
-        data={"payload": payload, "instant": str(placement.instant), "warnings": item.warnings},
+        data={"payload": payload, "instant": str(placement.instant), "warnings": warnings},
         payload=payload,
         identity=account.identity,
         window_seconds=placement.sequence.window_seconds,

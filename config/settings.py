@@ -31,6 +31,13 @@ def number(name: str, default: float) -> float:
     return value
 
 
+def switch(name: str) -> bool:
+    value = text(name, "off").lower()
+    if value not in ("on", "true", "yes", "1", "off", "false", "no", "0"):
+        raise ImproperlyConfigured(f"{name} must be on or off, not {text(name)!r}.")
+    return value in ("on", "true", "yes", "1")
+
+
 def items(name: str) -> list[str]:
     return [item.strip() for item in text(name).split(",") if item.strip()]
 
@@ -59,6 +66,7 @@ ONCEWARD_PRIVATE_HOSTS = [host.lower() for host in items("ONCEWARD_PRIVATE_HOSTS
 ONCEWARD_SANDBOX_PORT = int(number("ONCEWARD_SANDBOX_PORT", 0))
 if ONCEWARD_SANDBOX_PORT:
     ONCEWARD_PRIVATE_HOSTS.append(f"127.0.0.1:{ONCEWARD_SANDBOX_PORT}")
+ONCEWARD_SECOND_PERSON = switch("ONCEWARD_SECOND_PERSON")
 
 ONCEWARD_POLL_SECONDS = number("ONCEWARD_POLL_SECONDS", 30)
 ONCEWARD_REQUEST_SECONDS = number("ONCEWARD_REQUEST_SECONDS", 30)

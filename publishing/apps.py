@@ -6,12 +6,16 @@ class PublishingConfig(AppConfig):
     name = "publishing"
 
     def ready(self) -> None:
+        from campaigns.arming import note_written
         from campaigns.ledger import entries_written
         from channels.signals import account_changed
         from publishing import checks  # noqa: F401
         from publishing.limits import limit_transactions
         from publishing.notices.events import account_report, entries_report
+        from publishing.notices.reviews import drafts_report, note_report
 
         connection_created.connect(limit_transactions)
         entries_written.connect(entries_report)
+        entries_written.connect(drafts_report)
+        note_written.connect(note_report)
         account_changed.connect(account_report)

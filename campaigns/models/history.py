@@ -39,6 +39,7 @@ class ReviewNote(AppendOnly):
         SUBMITTED = "submitted"
         SENT_BACK = "sent_back", "Sent back"
         ARMED = "armed"
+        COMMENTED = "commented", "Comment"
 
     sequence = models.ForeignKey(Sequence, models.PROTECT, related_name="notes")
     at = models.DateTimeField(default=timezone.now)
@@ -46,6 +47,9 @@ class ReviewNote(AppendOnly):
     act = models.CharField(max_length=10, choices=Act)
     comment = models.TextField(blank=True)
     left_out = models.JSONField(default=list)  # labels of the accounts that it did not use
+    # The first of those that arming accepted. Each placement's ledger has all of its own.
+    warnings = models.JSONField(default=list)
+    warning_count = models.PositiveIntegerField(default=0)
 
     class Meta:
         ordering = ["id"]

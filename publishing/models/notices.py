@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from campaigns.models import Placement
+from campaigns.models import Placement, ReviewNote, Sequence
 from campaigns.states import Delivery
 from channels.models import Account
 
@@ -111,6 +111,9 @@ class Notice(models.Model):
         MISSED = "missed", "Missed posts"
         BLOCKED = "blocked", "Blocked posts"
         GONE = "gone", "Posts gone from the network"
+        WAITING = "waiting", "Waiting for review"
+        SENT_BACK = "sent_back", "Sent back to you"
+        COMMENTED = "commented", "New comments"
         EXPIRING = "expiring", "Credentials that expire within a week"
         ENDPOINT_FAILING = "endpoint_failing", "Failing webhook endpoints"
         ENDPOINT_GONE = "endpoint_gone", "Webhook endpoints that were switched off"
@@ -140,6 +143,13 @@ class Notice(models.Model):
         db_constraint=False,
         db_index=False,
     )
+    sequence = models.ForeignKey(
+        Sequence, models.DO_NOTHING, related_name="+", null=True, db_constraint=False, db_index=False
+    )
+    note = models.ForeignKey(
+        ReviewNote, models.DO_NOTHING, related_name="+", null=True, db_constraint=False, db_index=False
+    )
+    actor = models.CharField(max_length=150, blank=True)  # who did it, and so is not told
 
     class Meta:
         indexes = [models.Index(fields=["mailbox", "due_at"], name="notices_due")]

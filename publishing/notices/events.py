@@ -34,10 +34,10 @@ def entries_report(entries: Sequence[LedgerEntry], **kwargs: Any) -> None:
         return
     listeners = _listeners()
     if wanted := [(t, entry) for word, entry in news if (t := f"placement.{word}") in listeners]:
-        with _apart("webhooks"):
+        with apart("webhooks"):
             _write(_placement_deliveries(wanted, listeners), entries[0].actor)
     if problems := [(word, entry) for word, entry in news if _is_problem(word, entry)]:
-        with _apart("email"):
+        with apart("email"):
             bulk.insert([_notice(word, entry) for word, entry in problems])
 
 
@@ -46,7 +46,7 @@ def account_report(account: Account, actor: Actor, paused: bool = False, **kwarg
         return
     now, topic = clocks.now(), Topic.NEEDS_RECONNECT.value
     if account.trouble == Cause.NEEDS_RECONNECT and (endpoints := _listeners().get(topic)):
-        with _apart("webhooks"):
+        with apart("webhooks"):
             data = {
                 "account": account.label,
                 "network": account.network,
@@ -56,12 +56,12 @@ def account_report(account: Account, actor: Actor, paused: bool = False, **kwarg
             }
             _write(_deliveries(endpoints, topic, now, account.label, data), actor.name)
     if account.trouble in Notice.Kind.values:
-        with _apart("email"):
+        with apart("email"):
             Notice.objects.create(kind=account.trouble, account=account, due_at=now)
 
 
 @contextmanager
-def _apart(what: str) -> Iterator[None]:
+def apart(what: str) -> Iterator[None]:
     try:
         with transaction.atomic():
             yield
@@ -125,7 +125,7 @@ def _deliveries(
 def _write(rows: list[WebhookDelivery], actor: str) -> None:
     bulk.insert(rows)
     if actor != WORKER.name:  # a lane finds its own at its next turn
-        with _apart("the task that sends webhooks at once"):
+        with apart("the task that sends webhooks at once"):
             wake()
 
 

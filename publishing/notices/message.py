@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Min, Q, QuerySet
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.template.loader import render_to_string
 
+from campaigns.models import Placement, ReviewNote, Sequence
 from campaigns.states import STOPPED, Event, State, Verified
 from channels.addresses import site_url
 from channels.models import Cause
@@ -26,6 +27,8 @@ _ADVICE = {
     Kind.FAILED: "These will not go out unless they are armed again.",
     Kind.MISSED: "These will not go out unless they are armed again.",
     Kind.GONE: "Onceward does not send these again.",
+    Kind.WAITING: "These do not go out until they are armed.",
+    Kind.SENT_BACK: "Change what was asked, then submit each again.",
     Kind.ENDPOINT_GONE: "A 410 asks for no more webhooks. Switch it on again if that was wrong.",
     Kind.GIVEN_UP: "Mend the receiver, then use “Send again” in the delivery log.",
 }
@@ -33,6 +36,8 @@ _ADVICE = {
 
 def still_so(now: datetime) -> Q:
     """Leaves out what has mended. Whether publishing is still stalled is asked by `compose`."""
+    drafts = Placement.objects.filter(sequence=OuterRef("sequence"), state=State.DRAFT)
+    undecided = Q(Exists(drafts), sequence__archived=False)
     holds = {
         Kind.STALLED: Q(),
         Kind.COPY_FOUND: Q(),
@@ -44,6 +49,9 @@ def still_so(now: datetime) -> Q:
             Kind(cause.value): Q(account__trouble=cause, account__enabled=True)
             for cause in (Cause.NEEDS_RECONNECT, Cause.OPERATOR_FAULT)
         },
+        Kind.WAITING: undecided & Q(sequence__stage=Sequence.Stage.SUBMITTED),
+        Kind.SENT_BACK: undecided & Q(sequence__stage=Sequence.Stage.SENT_BACK),
+        Kind.COMMENTED: Q(),
         Kind.EXPIRING: Q(account__expires_at__lte=now + waits.EXPIRY_WARNING),
         Kind.ENDPOINT_FAILING: Q(
             endpoint__enabled=True, endpoint__failing_since__lte=now - waits.lasting_failure()
@@ -98,13 +106,14 @@ def _section(kind: Kind, current: QuerySet[Notice]) -> Section:
     if kind == Kind.STALLED:
         problems = health.problems()
         return Section(kind, len(problems), [Line(problem, "", "") for problem in problems])
-    subjects = current.filter(kind=kind).values("placement", "account", "endpoint")
+    subjects = current.filter(kind=kind).values("placement", "account", "endpoint", "sequence", "note")
     firsts = subjects.annotate(first=Min("pk")).order_by("first")
     shown = Notice.objects.filter(pk__in=[row["first"] for row in firsts[:_LINES]]).order_by("pk")
     return Section(kind, firsts.count(), [_line(notice) for notice in shown])
 
 
 def _line(notice: Notice) -> Line:
+    view = "change"
     if placement := notice.placement:
         title = printable(placement.release.title, 100)
         what = f"“{title}” on {placement.account}, {placement.when}"
@@ -112,6 +121,9 @@ def _line(notice: Notice) -> Line:
         if notice.kind in (Kind.COPY_FOUND, Kind.GONE):  # one may have replaced the other's reason
             entries = placement.ledger.filter(event=Event(notice.kind))
             why = entries.values_list("reason", flat=True).last() or why
+    elif sequence := notice.sequence:
+        what, why = f"“{sequence}”", _about(sequence, notice.note)
+        page, view = f"campaigns/sequence/{sequence.pk}", "review"
     elif account := notice.account:
         what, why = f"{account} ({account.network_title})", account.trouble_reason
         if notice.kind == Kind.EXPIRING:
@@ -122,4 +134,13 @@ def _line(notice: Notice) -> Line:
         what, why = str(notice.endpoint), notice.endpoint.trouble
         page = f"publishing/webhookendpoint/{notice.endpoint.pk}"
     # Not `reverse`, which would load every page into a worker.
-    return Line(printable(what, 300), printable(why, 400), site_url(f"/admin/{page}/change/"))
+    return Line(printable(what, 300), printable(why, 400), site_url(f"/admin/{page}/{view}/"))
+
+
+def _about(sequence: Sequence, note: ReviewNote | None) -> str:
+    if note:
+        return f"{note.actor}: {note.comment}"
+    drafts = sequence.placements.filter(state=State.DRAFT).order_by("instant")
+    if not (first := drafts.first()):
+        return ""
+    return f"{drafts.count():,} to approve, starting {first.when}. {first.reason}".strip()

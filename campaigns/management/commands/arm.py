@@ -1,18 +1,23 @@
 from argparse import ArgumentParser
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from campaigns.arming import NotArmed, require_approver, sequences_arm
+from campaigns.arming import NotArmed, Unaccepted, require_approver, sequences_arm
+from campaigns.clocks import when_resolve
 from campaigns.export import utc
 from campaigns.management.terminal import TerminalCommand, quoted, text_argument
-from campaigns.models import Sequence
+from campaigns.models import ReviewNote, Sequence
 from campaigns.review import Item, Review
+from campaigns.review.changes import Change
+from campaigns.review.reading import batches
+from campaigns.review.repeats import gap_words
 from campaigns.states import State
 from campaigns.suggestions import suggestion
-from channels.content import Picture
+from channels.content import StoredFile
 from channels.errors import Refused
 
 
@@ -48,7 +53,7 @@ class Command(TerminalCommand):
             reviews = sequences_arm(sequences, user, accept_warnings=options["accept_warnings"])
         except NotArmed as refusal:
             self.show(_reviews(refusal.reviews))
-            if any(review.errors for review in refusal.reviews):
+            if not isinstance(refusal, Unaccepted):
                 raise
             way_on = "To arm in spite of them, run this again with --accept-warnings."
             raise Refused(*refusal.problems, way_on) from None
@@ -73,12 +78,19 @@ def _named(names: list[str]) -> QuerySet[Sequence]:
 
 
 def _reviews(reviews: list[Review]) -> Iterator[str]:
+    said = defaultdict(list)
+    for ids in batches([review.sequence.pk for review in reviews if review.items]):
+        for note in ReviewNote.objects.filter(sequence__in=ids).exclude(comment=""):
+            said[note.sequence_id].append(note)
     for review in reviews:
         yield f"Sequence: {review.sequence}"
         if not review.items:
             yield "  It has no drafts."
         elif review.left_out:
             yield f"  Accounts left out: {', '.join(review.left_out)}"
+        for note in said[review.sequence.pk]:
+            yield f"  {note}, {utc(note.at)}:"
+            yield from quoted(note.comment, "  ")
         for item in review.items:
             yield ""
             yield from _item(item)
@@ -90,30 +102,47 @@ def _item(item: Item) -> Iterator[str]:
     account = placement.account
     who = f"{account.network_title} {account.remote_name}".strip()
     yield f"  {placement.release} ({placement.occurrence}) on {account} ({who})"
-    yield f"    {placement.when} = {utc(placement.instant)}"
+    yield f"    {item.post.when} = {utc(placement.instant)}"
+    if account.zone != placement.zone:
+        yield f"    For its audience: {when_resolve(placement.instant, account.zone)}"
     if content.visibility != "public":
         yield f"    Visibility: {content.visibility}"
     if content.language:
         yield f"    Language: {content.language}"
     if content.content_warning:
         yield f"    Content warning: {content.content_warning}"
+    count = len(content.parts) - content.first_comment
     for number, text in enumerate(content.parts, 1):
-        if len(content.parts) > 1:
-            yield f"    Part {number} of {len(content.parts)}:"
+        if number > count:
+            yield "    First comment:"
+        elif count > 1:
+            yield f"    Part {number} of {count}:"
         yield from quoted(text, "    ")
     for number, picture in enumerate(content.pictures, 1):
-        yield f"    Picture {number}: {_picture(picture)}"
+        yield f"    Picture {number}: {_file(picture)}"
+    if video := content.video:
+        yield f"    Video: {video.seconds:.0f} s, {_file(video)}"
     if card := content.card:
         yield f"    Card: {' · '.join(filter(None, (card.url, card.title, card.description)))}"
         if card.picture:
-            yield f"    Card's picture: {_picture(card.picture)}"
+            yield f"    Card's picture: {_file(card.picture)}"
+    for change in item.changes:
+        yield f"    Changed since it was approved: {change.what}"
+        yield from quoted(_marked(change), "    ")
+    for post in item.nearby:
+        yield f"    Nearby: {post.release}, {gap_words(post.instant - placement.instant)}"
     yield from (f"    Error: {error}" for error in item.errors)
     yield from (f"    Warning: {warning}" for warning in item.warnings)
 
 
-def _picture(picture: Picture) -> str:
-    alt = f"“{picture.alt}”" if picture.alt else "no alt text"
-    return f"{picture.width}×{picture.height}, {alt}, {picture.path}"
+def _file(file: StoredFile) -> str:
+    alt = f"“{file.alt}”" if file.alt else "no alt text"
+    return f"{file.width}×{file.height}, {alt}, {file.path}"
+
+
+def _marked(change: Change) -> str:
+    marks = {"same": "{}", "del": "[-{}-]", "ins": "{{+{}+}}"}
+    return "".join(marks[kind].format(text) for kind, text in change.pieces)
 
 
 def _result(reviews: list[Review], user: User) -> str:

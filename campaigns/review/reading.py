@@ -1,0 +1,85 @@
+"""Loading sequences' drafts, and putting them through the checks as one batch."""
+
+from collections import defaultdict
+
+from django.db import connection
+from django.db.models import QuerySet
+
+from campaigns import clocks
+from campaigns.compose import placement_content
+from campaigns.models import Placement, Sequence
+from campaigns.review.changes import approvals_load
+from campaigns.review.checks import CHECKS, Batch
+from campaigns.review.items import Item, Review
+from campaigns.review.timelines import Post, nearby, timelines_load
+from campaigns.states import State
+from channels.models import Account
+
+_ARMING_LOCK = int.from_bytes(b"OW armed")
+
+
+def sequences_review(sequences: QuerySet[Sequence], *, lock: bool = False) -> list[Review]:
+    chosen = list(sequences.order_by("pk"))
+    # By ids, not subqueries: just after an import, PostgreSQL plans those as if for a few rows.
+    draft_ids: list[int] = []
+    used = defaultdict(set)
+    for ids in batches([sequence.pk for sequence in chosen]):
+        placements = Placement.objects.filter(sequence__in=ids)
+        draft_ids += placements.filter(state=State.DRAFT).values_list("pk", flat=True)
+        live = placements.exclude(state=State.CANCELLED)
+        for sequence_id, account_id in live.values_list("sequence", "account").distinct():
+            used[sequence_id].add(account_id)
+    items = [item for ids in batches(sorted(draft_ids)) for item in _items(ids, lock)]
+    items.sort(key=lambda item: (item.placement.instant, item.placement.pk))
+    if lock:
+        _wait_for_other_armings()
+
+    accounts = list(Account.objects.all())
+    batch = _batch(items, accounts)
+    for check in CHECKS:
+        check(batch)
+
+    reviews = {sequence.pk: Review(sequence, batch.now) for sequence in chosen}
+    for item in items:
+        reviews[item.placement.sequence_id].items.append(item)
+    for sequence_id, review in reviews.items():
+        review.left_out = [a.label for a in accounts if a.pk not in used[sequence_id]]
+    return list(reviews.values())
+
+
+def sequence_review(sequence: Sequence) -> Review:
+    return sequences_review(Sequence.objects.filter(pk=sequence.pk))[0]
+
+
+def batches(ids: list[int]) -> list[list[int]]:
+    return [ids[start : start + 5000] for start in range(0, len(ids), 5000)]
+
+
+def _items(ids: list[int], lock: bool) -> list[Item]:
+    some = Placement.objects.filter(pk__in=ids, state=State.DRAFT)
+    drafts = list((some.locked() if lock else some).with_copy())
+    approved = approvals_load(drafts)
+    contents = map(placement_content, drafts)
+    return [
+        Item(placement, content, Post.of(placement, content), approved.get(placement.pk))
+        for placement, content in zip(drafts, contents, strict=True)
+    ]
+
+
+def _wait_for_other_armings() -> None:
+    # Or two copies of one launch, armed at one moment, would not see each other.
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_ARMING_LOCK])
+
+
+def _batch(items: list[Item], accounts: list[Account]) -> Batch:
+    by_id = {item.placement.pk: item for item in items}
+    timelines = []
+    for timeline in timelines_load([item.post for item in items], accounts):
+        for index, post in enumerate(timeline):
+            if post.pk in by_id:
+                by_id[post.pk].nearby = nearby(timeline, index)
+        # Another sequence's draft is shown, but is warned of only when its own turn comes.
+        timelines.append([p for p in timeline if p.state != State.DRAFT or p.pk in by_id])
+    return Batch(by_id, timelines, clocks.now())
