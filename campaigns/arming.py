@@ -133,7 +133,9 @@ def sequences_arm(
         if errors := [error for review in reviews for error in review.errors]:
             raise NotArmed(reviews, *errors, "Nothing was armed.")
         if not accept_warnings and (warnings := [w for review in reviews for w in review.warnings]):
-            raise Unaccepted(reviews, *warnings, "Nothing was armed: these warnings need accepting.")
+            raise Unaccepted(
+                reviews, *warnings, "Nothing was armed: these warnings need accepting."
+            )
 
         armed = [review for review in reviews if review.items]
         for review in armed:

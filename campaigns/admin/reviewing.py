@@ -1,26 +1,34 @@
-"""The review page: what it shows, and the three decisions that can be made on it."""
+"""The review page: what it shows, and what can be said and decided on it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, cast
 
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest
-from django.utils.text import normalize_newlines
 
 from campaigns.admin.base import first_few
 from campaigns.admin.pages import require
-from campaigns.arming import may_arm, sequence_send_back, sequence_submit, sequences_arm
-from campaigns.clocks import when_resolve
-from campaigns.models import LedgerEntry, Sequence
-from campaigns.review import Item, sequence_review
-from campaigns.states import Event, State
+from campaigns.arming import (
+    MAX_COMMENT,
+    may_arm,
+    may_comment,
+    next_waiting,
+    sequence_comment,
+    sequence_send_back,
+    sequence_submit,
+    sequences_arm,
+)
+from campaigns.models import ReviewNote, Sequence
+from campaigns.review import Caution, Item, sequence_review
+from campaigns.review.authors import own_work
+from campaigns.states import State
 from channels.errors import Refused
 
 PER_PAGE = 25
 OTHERS_SHOWN = 20
-MAX_COMMENT = 5000
+NOTES_SHOWN = 50
 
 
 def refuse_archived(sequence: Sequence) -> None:
@@ -33,15 +41,16 @@ def review_decide(request: HttpRequest, sequence: Sequence) -> str:
     act, user = request.POST.get("act"), cast(Any, request.user)
     if act == "submit":
         require(request, "change_sequence")
-    elif act not in ("arm", "send_back"):
+    elif act not in ("arm", "send_back", "comment"):
         raise BadRequest
-    elif not may_arm(user):
+    elif not (may_comment if act == "comment" else may_arm)(user):
         raise PermissionDenied
     refuse_archived(sequence)
-    comment = normalize_newlines(request.POST.get("comment", "")).replace("\0", "").strip()
-    if len(comment) > MAX_COMMENT:
-        raise Refused(f"A comment may have {MAX_COMMENT:,} characters at most.")
+    comment = request.POST.get("comment", "")
 
+    if act == "comment":
+        sequence_comment(sequence, user, comment)
+        return "Your comment was added."
     if act == "submit":
         sequence_submit(sequence, user, comment)
         return "Submitted. It is now waiting for review."
@@ -62,80 +71,70 @@ def review_decide(request: HttpRequest, sequence: Sequence) -> str:
 
 @dataclass
 class Finding:
-    """One error or warning, with every placement that has it counted, on whichever page."""
+    """One kind of error or warning, with every placement that has it counted, on whichever page."""
 
-    text: str
+    caution: Caution
     first: Item
     page: int
     count: int = 0
 
 
-def _findings(items: list[Item], kind: str) -> list[Finding]:
+def _findings(items: list[Item], each: Iterable[list[Caution]]) -> list[Finding]:
     found: dict[str, Finding] = {}
-    for index, item in enumerate(items):
-        for text in getattr(item, kind):
-            found.setdefault(text, Finding(text, item, index // PER_PAGE + 1)).count += 1
-    return list(found.values())
-
-
-def _with_approved(items: list[Item]) -> list[dict[str, Any]]:
-    """Each item, with the copy and the time that were last approved where they differ from now."""
-    once_armed = [item.placement.pk for item in items if item.placement.payload]
-    entries = LedgerEntry.objects.filter(placement__in=once_armed)
-    approved = {}
-    for entry in entries.filter(event__in=(Event.ARMED, Event.MOVED)):
-        data = entry.data or {}
-        if entry.event == Event.ARMED:
-            approved[entry.placement_id] = data.get("instant")
-        elif entry.new_state != State.DRAFT:  # an approver's own move
-            approved[entry.placement_id] = data.get("to")
-
-    rows = []
-    for item in items:
-        placement = item.placement
-        row: dict[str, Any] = {"item": item, "placement": placement}
-        if placement.payload and placement.payload != item.content.to_json():
-            row["old_content"] = placement.frozen
-        if placement.payload and placement.window_seconds != placement.sequence.window_seconds:
-            row["old_window"] = placement.window_seconds // 60
-        instant = approved.get(placement.pk)
-        if instant and (old := datetime.fromisoformat(instant)) != placement.instant:
-            row["old_when"] = when_resolve(old, placement.zone)
-        rows.append(row)
-    return rows
+    for index, (item, cautions) in enumerate(zip(items, each, strict=True)):
+        for heading, caution in {c.heading: c for c in reversed(cautions)}.items():
+            found.setdefault(heading, Finding(caution, item, index // PER_PAGE + 1)).count += 1
+    return sorted(found.values(), key=lambda finding: not finding.caution.grave)
 
 
 def review_context(
     request: HttpRequest, sequence: Sequence, refusal: Refused | None
 ) -> dict[str, Any]:
-    review = sequence_review(sequence)
-    fingerprint = review.fingerprint
+    review, user = sequence_review(sequence), cast(Any, request.user)
+    items = review.items
     problems = first_few(refusal.problems) if refusal else []
     number = request.GET.get("page", "1")
-    # Page links carry the fingerprint, so that it vouches for the pages read before this one too.
-    if request.GET.get("seen", fingerprint) != fingerprint:
+    # Links and forms carry the fingerprint, so that it vouches for what was read before this too.
+    seen = request.POST.get("fingerprint") or request.GET.get("seen")
+    if items and seen and not review.matches(seen):
         number = "1"
-        problems = problems or ["This changed while you were reading it. Here it is from the top."]
-    page = Paginator(review.items, PER_PAGE).get_page(number)
+        if request.POST.get("act") != "arm":
+            problems.append("This changed while you were reading it. Here it is from the top.")
+    page = Paginator(items, PER_PAGE).get_page(number)
 
     others = sequence.placements.exclude(state=State.DRAFT).defer("payload")
     others = others.order_by("instant", "pk").prefetch_related("account", "release")
     shown = list(others[: OTHERS_SHOWN + 1])
+    notes = list(sequence.notes.order_by("-pk")[:NOTES_SHOWN])
+    decided = not items or sequence.stage == Sequence.Stage.SENT_BACK
     return {
-        "title": f"Review: {sequence}",
+        "title": sequence.name,
         "original": sequence,
         "review": review,
-        "fingerprint": fingerprint,
         "problems": problems,
         "comment": request.POST.get("comment", ""),
+        "max_comment": MAX_COMMENT,
         "page": page,
         "page_range": page.paginator.get_elided_page_range(page.number),
-        "rows": _with_approved(list(page)),
-        "stoppers": _findings(review.items, "errors"),
-        "warnings": _findings(review.items, "warnings"),
-        "window_minutes": sequence.window_seconds // 60,
+        "account_count": len({item.placement.account_id for item in items}),
+        "changed_count": sum(item.approved is not None for item in items),
+        "stoppers": _findings(items, ([Caution(e, e) for e in item.errors] for item in items)),
+        "warnings": _findings(items, (item.warnings for item in items)),
         "placements": shown[:OTHERS_SHOWN],
         "more_placements": len(shown) > OTHERS_SHOWN,
-        "notes": sequence.notes.order_by("-pk")[:50],
-        "may_arm": may_arm(cast(Any, request.user)),
+        "notes": notes[::-1],
+        "brief": _brief(notes) if items else None,
+        "may_arm": may_arm(user),
+        "may_comment": may_comment(user) and not sequence.archived,
+        "may_submit": user.has_perm("campaigns.change_sequence")
+        and sequence.stage != Sequence.Stage.SUBMITTED,
+        "own_work": may_arm(user) and own_work([review], user),
+        "moving_on": decided and may_arm(user),
+        "next": next_waiting(sequence) if may_arm(user) else None,
     }
+
+
+def _brief(latest_first: list[ReviewNote]) -> ReviewNote | None:
+    """What the last person to hand it over had to say."""
+    handed = next((note for note in latest_first if note.act != ReviewNote.Act.COMMENTED), None)
+    return handed if handed and handed.comment and handed.act != ReviewNote.Act.ARMED else None

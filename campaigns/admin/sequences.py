@@ -1,26 +1,31 @@
 from typing import Any, cast
 
 from django.contrib import admin
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Max, Min, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
 from django.utils.html import format_html
+from django.utils.http import urlencode
 
 from campaigns.admin.base import EditorialAdmin, change_url, refuse_archiving, report_taken_back
 from campaigns.admin.forms import MergingForm
 from campaigns.admin.lists import ArchivedFilter
+from campaigns.admin.pages import viewer_zone
 from campaigns.admin.reviewing import refuse_archived, review_context, review_decide
 from campaigns.admin.rows import PlacementInline
 from campaigns.admin.times import report_oddities
 from campaigns.arming import may_arm, sequence_submit
 from campaigns.editing import sequence_revise
 from campaigns.ledger import changing
-from campaigns.models import Placement, Sequence
+from campaigns.models import Placement, ReviewNote, Sequence
 from campaigns.states import State
 from campaigns.templatetags.editorial import STATUSES, status_badge
+from campaigns.templatetags.reviewing import day_in
 from channels.actors import Actor
 from channels.errors import Refused
+
+_OVER = (State.PUBLISHED, State.CANCELLED)
 
 
 class StatusFilter(admin.SimpleListFilter):
@@ -44,7 +49,7 @@ class SequenceAdmin(EditorialAdmin):
     form = MergingForm
     inlines = [PlacementInline]
     change_form_template = "admin/editorial/sequence.html"
-    list_display = ["name", "status", "kind", "review"]
+    list_display = ["name", "status", "runs", "progress", "review"]
     list_filter = [StatusFilter, "kind", ArchivedFilter]
     search_fields = ["name"]
     ordering = ["-pk"]
@@ -55,13 +60,39 @@ class SequenceAdmin(EditorialAdmin):
         drafts = Placement.objects.filter(state=State.DRAFT).values("sequence")
         return super().get_queryset(request).annotate(has_drafts=Q(pk__in=drafts))
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist, zone = super().get_changelist_instance(request), viewer_zone(request)
+        sequences: dict[int, Any] = {sequence.pk: sequence for sequence in changelist.result_list}
+        live = Placement.objects.filter(sequence__in=list(sequences)).exclude(state=State.CANCELLED)
+        for row in live.values("sequence").annotate(
+            first=Min("instant"),
+            last=Max("instant"),
+            count=Count("pk"),
+            out=Count("pk", filter=Q(state=State.PUBLISHED)),
+        ):
+            sequence = sequences[row["sequence"]]
+            sequence.days = " to ".join(
+                dict.fromkeys(day_in(row[e], zone) for e in ("first", "last"))
+            )
+            sequence.tally = f"{row['out']:,} of {row['count']:,} out"
+        return changelist
+
+    @admin.display(description="Runs")
+    def runs(self, sequence: Sequence) -> str:
+        return getattr(sequence, "days", "Nothing planned")
+
+    @admin.display(description="Placements")
+    def progress(self, sequence: Sequence) -> str:
+        return getattr(sequence, "tally", "")
+
     @admin.display(description="Status")
     def status(self, sequence: Sequence) -> str:
         return status_badge(sequence)
 
     @admin.display(description="")
     def review(self, sequence: Sequence) -> str:
-        return format_html('<a href="{}">Review</a>', _review_url(sequence))
+        label = "Review" if getattr(sequence, "has_drafts", False) else "Comments"
+        return format_html('<a href="{}">{}</a>', _review_url(sequence), label)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return ["name", "kind", "catch_up_minutes", *(["archived"] if obj else [])]
@@ -69,14 +100,15 @@ class SequenceAdmin(EditorialAdmin):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
-        if (sequence := context["original"]) and sequence.status == Sequence.Stage.SENT_BACK:
-            context["sent_back"] = sequence.notes.last()
+        if sequence := context["original"]:
+            context["has_pending"] = sequence.placements.exclude(state__in=_OVER).exists()
+            if sequence.status == Sequence.Stage.SENT_BACK:
+                context["sent_back"] = sequence.notes.filter(act=ReviewNote.Act.SENT_BACK).last()
         return super().render_change_form(request, context, *args, **kwargs)
 
     def lock(self, row: Sequence) -> None:
         # Placements first, as arming does, or the two could deadlock.
-        over = (State.PUBLISHED, State.CANCELLED)
-        list(row.placements.exclude(state__in=over).locked().values_list("pk"))
+        list(row.placements.exclude(state__in=_OVER).locked().values_list("pk"))
         super().lock(row)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
@@ -111,7 +143,11 @@ class SequenceAdmin(EditorialAdmin):
             except Refused as refused:
                 refusal = refused
             else:
-                return redirect(_review_url(sequence))
+                # After a comment the reading goes on, so a change meanwhile must be pointed out.
+                seen = request.POST["act"] == "comment" and request.POST.get("fingerprint", "")[:80]
+                return redirect(
+                    _review_url(sequence) + (f"?{urlencode({'seen': seen})}" if seen else "")
+                )
         return self.page(request, "review", **review_context(request, sequence, refusal))
 
 

@@ -40,7 +40,9 @@ def _times(batch: Batch) -> None:
         zone = placement.account.zone
         theirs = placement.instant.astimezone(ZoneInfo(zone))
         if not NIGHT_ENDS <= theirs.hour < NIGHT_BEGINS:
-            item.warn("The audience's night", f"It is night for this audience: {theirs:%H:%M} in {zone}.")
+            item.warn(
+                "The audience's night", f"It is night for this audience: {theirs:%H:%M} in {zone}."
+            )
 
 
 @check

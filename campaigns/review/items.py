@@ -43,7 +43,9 @@ class Item:
     def warn(
         self, heading: str, text: str, *, grave: bool = False, other: int | None = None
     ) -> None:
-        self.warnings.insert(0 if grave else len(self.warnings), Caution(heading, text, grave, other))
+        self.warnings.insert(
+            0 if grave else len(self.warnings), Caution(heading, text, grave, other)
+        )
 
     @cached_property
     def place(self) -> str:
@@ -80,7 +82,9 @@ class Review:
         digest, _, past = fingerprint.partition("-")
         if digest != self._digest or not past.isdecimal() or len(past) > 9:
             return False
-        return all(self.at - item.placement.instant < READING_TIME for item in self.items[int(past) :])
+        return all(
+            self.at - item.placement.instant < READING_TIME for item in self.items[int(past) :]
+        )
 
     def keep_to(self, fingerprint: str) -> None:
         """Drop the warnings that a matching page lacked, as nobody has accepted them."""

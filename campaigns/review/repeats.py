@@ -93,7 +93,8 @@ def _warn(
     """Of the ways in which it repeats, only the worst."""
     post = item.post
     if twin and (_plan(twin) != _plan(post) or abs(twin.instant - post.instant) < REPRISE_GAP):
-        text = f"Duplicate: this account would post the same words twice. They are also in {_name(twin, post)}."
+        text = "Duplicate: this account would post the same words twice. They are also in "
+        text += f"{_name(twin, post)}."
         item.warn("Duplicate post", text, grave=True, other=twin.pk)
     elif twin:
         item.warn("The same words", f"The same words as {_name(twin, post)}.", other=twin.pk)

@@ -144,10 +144,20 @@ class Notice(models.Model):
         db_index=False,
     )
     sequence = models.ForeignKey(
-        Sequence, models.DO_NOTHING, related_name="+", null=True, db_constraint=False, db_index=False
+        Sequence,
+        models.DO_NOTHING,
+        related_name="+",
+        null=True,
+        db_constraint=False,
+        db_index=False,
     )
     note = models.ForeignKey(
-        ReviewNote, models.DO_NOTHING, related_name="+", null=True, db_constraint=False, db_index=False
+        ReviewNote,
+        models.DO_NOTHING,
+        related_name="+",
+        null=True,
+        db_constraint=False,
+        db_index=False,
     )
     actor = models.CharField(max_length=150, blank=True)  # who did it, and so is not told
 

@@ -106,7 +106,9 @@ def _section(kind: Kind, current: QuerySet[Notice]) -> Section:
     if kind == Kind.STALLED:
         problems = health.problems()
         return Section(kind, len(problems), [Line(problem, "", "") for problem in problems])
-    subjects = current.filter(kind=kind).values("placement", "account", "endpoint", "sequence", "note")
+    subjects = current.filter(kind=kind).values(
+        "placement", "account", "endpoint", "sequence", "note"
+    )
     firsts = subjects.annotate(first=Min("pk")).order_by("first")
     shown = Notice.objects.filter(pk__in=[row["first"] for row in firsts[:_LINES]]).order_by("pk")
     return Section(kind, firsts.count(), [_line(notice) for notice in shown])

@@ -31,9 +31,13 @@ def drafts_report(entries: Sequence[LedgerEntry], **kwargs: Any) -> None:
 def _now_waits(entry: LedgerEntry) -> bool:
     if entry.new_state != State.DRAFT or entry.old_state == State.DRAFT:
         return False
-    return bool(entry.old_state) or entry.placement.sequence.stage == models.Sequence.Stage.SUBMITTED
+    return (
+        bool(entry.old_state) or entry.placement.sequence.stage == models.Sequence.Stage.SUBMITTED
+    )
 
 
 def _notice(sequence: int, entry: LedgerEntry) -> Notice:
     actor = entry.actor if entry.by_person else ""
-    return Notice(kind=Notice.Kind.WAITING.value, sequence_id=sequence, actor=actor, due_at=entry.at)
+    return Notice(
+        kind=Notice.Kind.WAITING.value, sequence_id=sequence, actor=actor, due_at=entry.at
+    )

@@ -105,7 +105,7 @@ def test_a_new_catch_up_window_goes_back_to_review(editor, mastodon):
     visit(editor, url(placement.sequence)).send(catch_up_minutes=30)
     assert fresh(placement).state == State.DRAFT
     review = visit(editor, url(placement.sequence, "review"))
-    assert "Its catch-up window was 360 min" in review.text
+    assert "<del>360 min</del> <ins>30 min</ins>" in review.markup
 
 
 def test_a_cancelled_step_stays_cancelled_when_the_title_is_corrected(editor, mastodon):
@@ -125,7 +125,7 @@ def test_a_time_across_a_clock_change_reads_the_same_in_form_and_list(editor, bl
     page = visit(editor, url(placement.sequence)).send({"placements-0-when": "2027-03-16T07:30"})
     assert fresh(placement).instant == datetime(2027, 3, 16, 14, 30, tzinfo=UTC)
     assert page.fields["placements-0-when"] == "2027-03-16T07:30"
-    assert "2027-03-16 14:30 UTC" in page.text
+    assert "16 Mar 2027, 14:30 UTC" in page.text
     listed = visit(editor, url(Placement, "changelist"))
     assert "2027-03-16 07:30 America/Los_Angeles" in listed.text
 

@@ -53,7 +53,7 @@ def test_nothing_leaves_before_it_is_armed(network, editor):
 
 
 def test_a_sequence_goes_back_and_forth_until_it_is_armed(network, editor, approver):
-    sequence = draft(connect(network), at=SOON).sequence
+    sequence = draft(connect(network), at=datetime(2099, 3, 2, 9)).sequence
     sequence_submit(sequence, editor)
     assert list(Sequence.objects.waiting()) == [sequence]
     sequence_send_back(sequence, approver, "Shorter, please")

@@ -1,6 +1,6 @@
 import pytest
 
-from campaigns.arming import sequence_send_back, sequence_submit
+from campaigns.arming import sequence_comment, sequence_send_back, sequence_submit
 from campaigns.models import LedgerEntry, Placement, Sequence
 from tests.commands.running import URL, row, snapshot
 from tests.factories import add_picture, draft, fresh, make_release
@@ -59,7 +59,8 @@ def test_errors_cannot_be_accepted(desk, accounts):
 
 
 def test_all_passes_over_what_was_sent_back_or_archived(desk, approver):
-    desk.load(*(row(sequence=name) for name in ("Plain", "Back", "Again", "Old")))
+    desk.load(*(row(sequence=name) for name in ("Back", "Old")))
+    desk.load(row(sequence="Plain"), row(sequence="Again", account="sky"))
     for name in ("Back", "Again"):
         sequence_send_back(Sequence.objects.get(name=name), approver, "Shorter, please")
     sequence_submit(Sequence.objects.get(name="Again"), approver)
@@ -101,4 +102,21 @@ def test_users_text_cannot_drive_the_terminal(desk, accounts):
 
 def test_it_arms_more_than_a_thousand_drafts(desk):
     desk.load(*(row(url=f"{URL}/{n}") for n in range(1100)))
-    assert desk.arm().out.endswith("Armed by approver: 1,100 scheduled.\n")
+    assert desk.arm("--all", "--accept-warnings").out.endswith("approver: 1,100 scheduled.\n")
+
+
+def test_the_same_launch_under_two_names_is_not_armed_unasked(desk):
+    desk.load(row(), row(sequence="Tides again"))
+    assert desk.arm(fails=True).out.count("Warning: Duplicate: ") == 2
+    desk.arm("Tides")
+    assert "They are also in “Tides” (launch)" in desk.arm(fails=True).error
+
+
+def test_it_prints_comments_changes_and_what_is_nearby(desk, editor):
+    desk.load(row(), row(url=f"{URL}/2", release="Salt", text="Salt", when="2097-03-02 12:00"))
+    desk.arm()
+    desk.load(row(text="The tide is late", occurrence="launch"))
+    sequence_comment(Sequence.objects.get(), editor, "One word")
+    out = desk.arm().out
+    for shown in ("| One word", "| The [-sea-]{+tide+} is late", "Nearby: Salt, 3 hours later"):
+        assert shown in out
