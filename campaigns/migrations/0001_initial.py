@@ -614,12 +614,15 @@ class Migration(migrations.Migration):
                             ("submitted", "Submitted"),
                             ("sent_back", "Sent back"),
                             ("armed", "Armed"),
+                            ("commented", "Comment"),
                         ],
                         max_length=10,
                     ),
                 ),
                 ("comment", models.TextField(blank=True)),
                 ("left_out", models.JSONField(default=list)),
+                ("warnings", models.JSONField(default=list)),
+                ("warning_count", models.PositiveIntegerField(default=0)),
                 (
                     "sequence",
                     models.ForeignKey(

@@ -281,6 +281,9 @@ class Migration(migrations.Migration):
                             ("missed", "Missed posts"),
                             ("blocked", "Blocked posts"),
                             ("gone", "Posts gone from the network"),
+                            ("waiting", "Waiting for review"),
+                            ("sent_back", "Sent back to you"),
+                            ("commented", "New comments"),
                             ("expiring", "Credentials that expire within a week"),
                             ("endpoint_failing", "Failing webhook endpoints"),
                             ("endpoint_gone", "Webhook endpoints that were switched off"),
@@ -290,6 +293,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("due_at", models.DateTimeField()),
+                ("actor", models.CharField(blank=True, max_length=150)),
                 (
                     "account",
                     models.ForeignKey(
@@ -312,6 +316,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "note",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="campaigns.reviewnote",
+                    ),
+                ),
+                (
                     "placement",
                     models.ForeignKey(
                         db_constraint=False,
@@ -320,6 +335,17 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
                         to="campaigns.placement",
+                    ),
+                ),
+                (
+                    "sequence",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="campaigns.sequence",
                     ),
                 ),
                 (

@@ -49,7 +49,9 @@ def test_the_same_launch_planned_twice_is_a_duplicate(account, approver):
     release = make_release()
     first, second = (draft(account, at=NINE, release=release) for _ in range(2))
     for review in sequences_review(Sequence.objects.all()):
-        assert [(w.heading, w.grave) for w in review.items[0].warnings] == [("Duplicate post", True)]
+        assert [(w.heading, w.grave) for w in review.items[0].warnings] == [
+            ("Duplicate post", True)
+        ]
     sequences_arm(Sequence.objects.filter(pk=first.sequence_id), approver)
     with pytest.raises(Refused, match="would post the same words twice"):
         sequences_arm(Sequence.objects.all(), approver)

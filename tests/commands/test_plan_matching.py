@@ -20,7 +20,7 @@ def cancel(placement):
 def test_importing_again_changes_nothing(desk):
     rows = [row(), row(when=LATER), row(text="At the same time"), row(account="sky")]
     desk.load(*rows)
-    desk.arm()
+    desk.arm("--all", "--accept-warnings")
     before = snapshot()
     assert desk.load(*reversed(rows)).out == "Tides: 4 unchanged\n"
     assert snapshot() == before
