@@ -38,6 +38,10 @@ MOVES = {State(old): {State(new) for new in moves.split()} for old, moves in _MO
 ARMED = (State.SCHEDULED, State.QUEUED, State.BLOCKED)
 # It did not go out, and will not unless a person acts.
 STOPPED = (State.REJECTED, State.FAILED, State.MISSED)
+# It is not out, or not all of it, and no call is open: it can be cancelled.
+PENDING = (State.DRAFT, *ARMED, *STOPPED)
+# Only the network's answer, evidence or a person's decision says what became of it.
+IN_DOUBT = (State.SENDING, State.UNKNOWN)
 
 
 class Verified(models.TextChoices):
@@ -83,3 +87,8 @@ class Event(models.TextChoices):
     GONE = "gone"
     COPY_FOUND = "copy_found"
     DELIVERY = "delivery"
+    CALLED_OFF = "called_off"
+    WITHDRAWN = "withdrawn"
+    DELETION_ASKED = "deletion_asked"
+    DELETED = "deleted"
+    NOT_DELETED = "not_deleted"

@@ -15,6 +15,7 @@ from publishing.batch import Batch
 from publishing.evidence import copy_found, has_rival, owned_ids
 from publishing.jobs import Room
 from publishing.lookups import Lookup
+from publishing.takedowns import takedowns_read_back
 
 _GIVE_UP_AFTER = timedelta(days=7)
 
@@ -62,7 +63,9 @@ class ReadBack(Lookup):
             return batch.changes.set(placement, check_at=None)
 
         reading: Reading = self.result
-        if False in reading.present:
+        if placement.withdrawn:
+            takedowns_read_back(batch.changes, placement, reading.present, self.started_at)
+        elif False in reading.present:
             part = reading.present.index(False) + 1
             what = f"Part {part} of the thread" if len(reading.present) > 1 else "The post"
             reason = f"{what} is not on the network: it was deleted, or never kept."

@@ -144,7 +144,11 @@ class Placement(models.Model):
     identity = models.CharField(max_length=1000, blank=True)
     window_seconds = models.PositiveIntegerField(default=0)
     outdated = models.BooleanField(default=False)  # its copy was edited while it was unknown
+
+    # Wishes that outlast a call in flight.
     withdrawn = models.BooleanField(default=False)  # with its release: nothing more of it is sent
+    called_off = models.BooleanField(default=False)  # with its sequence: not sent, unless it is out
+    delete_for = models.CharField(max_length=150, blank=True)  # who asked for its posts' deletion
 
     # The engine's working state.
     not_before = models.DateTimeField(null=True)
@@ -197,6 +201,7 @@ class Placement(models.Model):
             models.Index(fields=["account", "state", "instant", "id"], name="by_account"),
             models.Index(fields=["instant"], name="by_instant"),
             models.Index(fields=["instant"], condition=Q(verified="gone"), name="gone"),
+            models.Index(fields=["instant"], condition=Q(withdrawn=True), name="withdrawn"),
         ]
 
     def __str__(self) -> str:
@@ -216,6 +221,11 @@ class Placement(models.Model):
     def since(self) -> datetime:
         """The earliest that it can have gone out, if this database is a restored backup."""
         return min(self.instant, self.overdue_since or self.instant)
+
+    @property
+    def is_unwanted(self) -> bool:
+        """A thread that has begun may finish, unless it is withdrawn."""
+        return self.withdrawn or (self.called_off and not self.parts_out)
 
     @property
     def window_end(self) -> datetime:

@@ -11,6 +11,9 @@ from django.http import HttpRequest
 from campaigns.models import Release, Sequence
 from campaigns.states import State, Verified
 from campaigns.templatetags.editorial import STATES
+from publishing.models.withdrawals import Takedown
+
+WITHDRAWN, STILL_UP = "withdrawn", "still_up"
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -18,13 +21,17 @@ class StateFilter(admin.SimpleListFilter):
     parameter_name = "state"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return list(STATES.items())
+        return list({**STATES, WITHDRAWN: "Withdrawn", STILL_UP: "Withdrawn, still up"}.items())
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
         if not (state := self.value()):
             return queryset
         if state == Verified.GONE:
-            return queryset.filter(verified=Verified.GONE)
+            return queryset.filter(verified=Verified.GONE, withdrawn=False)
+        if state == WITHDRAWN:
+            return queryset.filter(withdrawn=True)
+        if state == STILL_UP:
+            return queryset.filter(pk__in=Takedown.objects.still_up().values("placement"))
         if state not in State.values:
             raise IncorrectLookupParameters
         if any(request.GET.get(name) for name in ("sequence", "release", SEARCH_VAR)):

@@ -9,8 +9,10 @@ from django.core.exceptions import BadRequest, PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.html import format_html
 from django.utils.text import Truncator
 
+from campaigns import clocks
 from campaigns.admin.base import EditorialAdmin, change_url, report_taken_back
 from campaigns.admin.pages import require
 from campaigns.admin.times import PlacementTimeForm, report_oddities
@@ -19,26 +21,31 @@ from campaigns.compose import placement_content
 from campaigns.editing import placement_cancel, placement_move, placement_reopen, why_fixed
 from campaigns.ledger import changing
 from campaigns.models import Placement, Release
-from campaigns.states import ARMED, State
-from campaigns.templatetags.editorial import local_time, outside_link, state_badge
+from campaigns.states import ARMED, Event, State
+from campaigns.templatetags.editorial import account_mark, local_time
 from channels.actors import Actor
 from channels.errors import Refused
+from channels.providers.base import web_address
 from channels.text import printable
 from publishing import repair
 from publishing.admin.filters import ReleaseFilter, SequenceFilter, StateFilter
+from publishing.templatetags.releases import live_link, standing, why
+from publishing.timeline import placement_timeline
 
 RELEASES_SEARCHED = 200
-ENTRIES_SHOWN = 200
 
 
 @admin.register(Placement)
 class PlacementAdmin(EditorialAdmin):
-    list_display = ["what", "badge", "time", "where", "why", "live"]
+    list_display = ["what", "where", "time", "badge", "live"]
     list_filter = [SequenceFilter, ReleaseFilter, StateFilter, "account"]
     search_fields = ["key"]
     search_help_text = "A release's title, or a placement's key."
     ordering = ["-instant", "-pk"]
     sortable_by = ["time"]
+
+    class Media:
+        css = {"all": ["onceward/release.css"]}
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False  # placements are planned in a sequence
@@ -68,11 +75,14 @@ class PlacementAdmin(EditorialAdmin):
 
     @admin.display(description="Release")
     def what(self, placement: Placement) -> str:
-        return f"{placement.release} ({placement.occurrence})"
+        return format_html(
+            '{} <span class="quiet">{}</span>', placement.release, placement.occurrence
+        )
 
     @admin.display(description="State")
     def badge(self, placement: Placement) -> str:
-        return state_badge(placement)
+        reason = Truncator(why(placement)).chars(140)
+        return format_html('{}<div class="quiet">{}</div>', standing(placement), reason)
 
     @admin.display(description="Local time", ordering="instant")
     def time(self, placement: Placement) -> str:
@@ -80,15 +90,11 @@ class PlacementAdmin(EditorialAdmin):
 
     @admin.display(description="Account")
     def where(self, placement: Placement) -> str:
-        return placement.account.label
-
-    @admin.display(description="Reason", empty_value="")
-    def why(self, placement: Placement) -> str:
-        return Truncator(placement.reason).chars(140)
+        return format_html("{} {}", account_mark(placement.account), placement.account)
 
     @admin.display(description="Post", empty_value="")
     def live(self, placement: Placement) -> str:
-        return outside_link(placement.remote_url, "View post")
+        return live_link(placement)
 
     # The page
 
@@ -114,7 +120,6 @@ class PlacementAdmin(EditorialAdmin):
             typed = request.POST if request.POST.get("act") == "move" else None
             form = PlacementTimeForm(typed, instance=placement)
         frozen = placement.payload and placement.state != State.DRAFT
-        entries = list(placement.ledger.defer("data").order_by("-pk")[: ENTRIES_SHOWN + 1])
         return self.page(
             request,
             "placement",
@@ -129,8 +134,8 @@ class PlacementAdmin(EditorialAdmin):
             is_armed=placement.state in ARMED,
             may_arm=may_arm(cast(Any, request.user)),
             posts=placement.posts.order_by("part"),
-            entries=entries[:ENTRIES_SHOWN][::-1],
-            more_entries=len(entries) > ENTRIES_SHOWN,
+            timeline=placement_timeline(placement),
+            doubt=_doubt(placement) if placement.state == State.UNKNOWN else None,
         )
 
     def _move(self, request: HttpRequest, pk: int) -> PlacementTimeForm:
@@ -154,6 +159,8 @@ class PlacementAdmin(EditorialAdmin):
         # What a person saw on the profile says nothing of a call that was made after they looked.
         if act in ("send", "drop") and request.POST.get("attempt") != str(placement.attempt_id):
             raise Refused("It has been tried again since you opened this page. Look again.")
+        if act == "send" and placement.is_unwanted:
+            raise Refused("It was withdrawn, or its sequence cancelled, so it cannot be sent.")
         match act:
             case "cancel":
                 reason = printable(request.POST.get("reason", "").strip(), 500)
@@ -167,9 +174,8 @@ class PlacementAdmin(EditorialAdmin):
             case "check_again":
                 return repair.unknown_check_again(placement, user)
             case "is_there":
-                return repair.unknown_is_there(
-                    placement, user, request.POST.get("link", "").strip()
-                )
+                said = repair.unknown_is_there(placement, user, request.POST.get("link", ""))
+                return "Recorded. Nothing more of it is sent." if placement.withdrawn else said
             case "send":
                 return repair.unknown_send(placement, user)
             case "drop":
@@ -179,3 +185,20 @@ class PlacementAdmin(EditorialAdmin):
 
 def _locked(placement: Placement) -> Placement:
     return Placement.objects.locked().with_copy().get(pk=placement.pk)
+
+
+def _doubt(placement: Placement) -> dict[str, Any]:
+    """What is known of an unknown placement, for the person who has to settle it."""
+    findings = placement.ledger.filter(event__in=[Event.UNKNOWN, Event.LOOKED]).order_by("-pk")
+    latest, began = findings.first(), findings.filter(event=Event.UNKNOWN).first()
+    found = (latest.data or {}).get("candidates", []) if latest else []
+    candidates = [link for link in found if web_address(link)][:10]
+    finding = latest.reason if latest else placement.reason
+    if candidates:
+        finding = finding.partition(": http")[0] + "."  # they are listed beneath it
+    return {
+        "cause": began.reason if began and began != latest else "",
+        "finding": finding,
+        "candidates": candidates,
+        "is_early": placement.absent_after and placement.absent_after > clocks.now(),
+    }
