@@ -25,11 +25,8 @@ class Move:
     placement: Placement
     to: When
     stays_armed: bool
+    goes_to_review: bool
     is_past: bool
-
-    @property
-    def goes_to_review(self) -> bool:
-        return not self.stays_armed and self.placement.state != State.DRAFT
 
 
 @dataclass(frozen=True)
@@ -89,9 +86,9 @@ def _shift(placements: list[Placement], by: timedelta, user: Person, now: dateti
     for placement in sorted(placements, key=lambda p: (p.instant, p.pk)):
         # On the audience's own clock, so that 09:00 stays 09:00 when the clocks change.
         to = when_resolve(placement.when.local + by, placement.zone)
-        moves.append(
-            Move(placement, to, by_approver and placement.state in ARMED, to.instant < now)
-        )
+        stays_armed = by_approver and placement.state in ARMED
+        goes_to_review = not stays_armed and placement.state != State.DRAFT
+        moves.append(Move(placement, to, stays_armed, goes_to_review, to.instant < now))
     return Shift(by, moves)
 
 

@@ -195,6 +195,8 @@ class Migration(migrations.Migration):
                 ("window_seconds", models.PositiveIntegerField(default=0)),
                 ("outdated", models.BooleanField(default=False)),
                 ("withdrawn", models.BooleanField(default=False)),
+                ("called_off", models.BooleanField(default=False)),
+                ("delete_for", models.CharField(blank=True, max_length=150)),
                 ("not_before", models.DateTimeField(null=True)),
                 ("due_at", models.DateTimeField(null=True)),
                 ("busy_until", models.DateTimeField(null=True)),
@@ -330,6 +332,11 @@ class Migration(migrations.Migration):
                             ("gone", "Gone"),
                             ("copy_found", "Copy Found"),
                             ("delivery", "Delivery"),
+                            ("called_off", "Called Off"),
+                            ("withdrawn", "Withdrawn"),
+                            ("deletion_asked", "Deletion Asked"),
+                            ("deleted", "Deleted"),
+                            ("not_deleted", "Not Deleted"),
                         ],
                         max_length=20,
                     ),
@@ -741,6 +748,12 @@ class Migration(migrations.Migration):
             model_name="placement",
             index=models.Index(
                 condition=models.Q(("verified", "gone")), fields=["instant"], name="gone"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="placement",
+            index=models.Index(
+                condition=models.Q(("withdrawn", True)), fields=["instant"], name="withdrawn"
             ),
         ),
         migrations.AddConstraint(

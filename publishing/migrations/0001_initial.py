@@ -198,6 +198,55 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Takedown",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("part", models.PositiveSmallIntegerField(null=True)),
+                ("remote_id", models.CharField(blank=True, max_length=500)),
+                ("url", models.CharField(blank=True, max_length=1000)),
+                ("ref", models.CharField(blank=True, max_length=500)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("live", "Still up"),
+                            ("waiting", "Being deleted"),
+                            ("by_hand", "Delete it by hand"),
+                            ("deleted", "Deleted"),
+                        ],
+                        default="live",
+                        max_length=10,
+                    ),
+                ),
+                ("since", models.DateTimeField()),
+                ("reason", models.TextField(blank=True)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("busy_until", models.DateTimeField(null=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="channels.account",
+                    ),
+                ),
+                (
+                    "placement",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="takedowns",
+                        to="campaigns.placement",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="WebhookDelivery",
             fields=[
                 (
@@ -362,6 +411,28 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Withdrawal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                ("actor", models.CharField(max_length=150)),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="withdrawals",
+                        to="campaigns.release",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="EarlyCallback",
             fields=[
                 (
@@ -441,6 +512,16 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="reading",
             constraint=models.UniqueConstraint(fields=("result", "read_at"), name="one_reading"),
+        ),
+        migrations.AddIndex(
+            model_name="takedown",
+            index=models.Index(fields=["status", "account", "due_at"], name="takedowns_due"),
+        ),
+        migrations.AddConstraint(
+            model_name="takedown",
+            constraint=models.UniqueConstraint(
+                fields=("placement", "part"), name="one_takedown_per_part"
+            ),
         ),
         migrations.AddIndex(
             model_name="webhookdelivery",
