@@ -27,6 +27,16 @@ from channels.models import Account
 
 LEAD = timedelta(minutes=5)  # to read the new times before the first of them comes
 REVIEW_LEAD = timedelta(minutes=30)  # an editor's moves have to be armed first
+_SHOWN = (
+    "account",
+    "release",
+    "occurrence",
+    "parts_out",
+    "local_time",
+    "zone",
+    "second",
+    "instant",
+)
 
 
 class Choice(models.TextChoices):
@@ -169,7 +179,7 @@ def _plan(
         start = shown_start
     due = placements_due(now).filter(cover.held_q)
     ours = uncovered(due, others)
-    placements = held_in_order(ours.locked() if lock else ours)
+    placements = held_in_order(ours.locked() if lock else ours.only(*_SHOWN))
     held = [Held(p, choices.for_each.get(p.pk, choices.for_all)) for p in placements]
 
     timetable = Timetable(start, {placement.account for placement in placements})
