@@ -25,7 +25,7 @@ from channels.models import Account
 
 M = TypeVar("M", bound=Model)
 _PER_PAGE = 100
-_OFFERED = 8  # releases to let through
+_OFFERED = 6  # releases to let through
 
 
 def _number(text: str) -> int | None:
