@@ -22,9 +22,7 @@ def content_compose(
     """Media that the network cannot take stays in, so that `content_problems` refuses it."""
     rules = account.rules()
     can = rules.abilities if rules else None
-    comment = [rendering.first_comment] if rendering.first_comment.strip() else []
-    written = (rendering.text, *rendering.thread, *comment)
-    parts = tuple(text_compose(text, rendering, release) for text in written)
+    parts = tuple(text_compose(text, rendering, release) for text in rendering.texts)
 
     pictures = [file for file in files if isinstance(file, Picture)]
     video = next((file for file in files if isinstance(file, Video)), None)
@@ -51,7 +49,7 @@ def content_compose(
         pictures=tuple(fitted(picture, can) for picture in pictures) if attached else (),
         card=card,
         video=fitted(video, can) if video and attached else None,
-        first_comment=bool(comment),
+        first_comment=bool(rendering.first_comment.strip()),
     )
 
 

@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +12,10 @@ from django import forms
 
 from campaigns.admin.forms import MergingForm, TextField
 from campaigns.compose import content_compose, content_problems
+from campaigns.drafting import Fits, fitting, text_split
+from campaigns.mentions import Directory
 from campaigns.models import Release, Rendering
-from channels.content import Picture, Video
+from channels.content import Content, Picture, Video
 from channels.models import Account
 
 _BREAK = re.compile(r"^[ \t]*---[ \t]*$", re.MULTILINE)
@@ -38,74 +42,117 @@ class ThreadField(TextField):
         return self.split(data) != (initial or [])
 
 
-def judges(network: str, accounts: Iterable[Account]) -> list[Account]:
-    """One account for each set of limits on this network, or a stand-in with its usual ones."""
-    theirs = {json.dumps(a.facts, sort_keys=True): a for a in accounts if a.network == network}
-    return list(theirs.values()) or [Account(network=network)]
+@dataclass(frozen=True)
+class Preview:
+    account: Account
+    content: Content
+    problems: list[str]
+    notes: list[str]
+    can_split: bool
+
+
+def _text(kind: type[TextField], label: str, placeholder: str) -> Any:
+    widget = forms.Textarea({"rows": 3, "dir": "auto", "placeholder": placeholder})
+    return kind(label=label, required=False, strip=False, max_length=100_000, widget=widget)
 
 
 class CopyForm(MergingForm):
-    text = TextField(
-        required=False, strip=False, max_length=100_000, widget=forms.Textarea({"rows": 5})
-    )
-    thread = ThreadField(
-        label="Further parts of a thread",
-        required=False,
-        strip=False,
-        max_length=100_000,
-        widget=forms.Textarea({"rows": 2}),
-        help_text="Put a line of --- between parts.",
-    )
-    accounts: list[Account]  # those whose limits apply: see `judges`
+    text = _text(TextField, "Text", "")
+    thread = _text(ThreadField, "Further parts", "Put a line of --- between parts.")
+    first_comment = _text(TextField, "First comment", "A reply that follows the post at once.")
+
+    accounts: list[Account]  # those that it is for
 
     class Meta:
         model = Rendering
-        fields = ["text", "thread", "content_warning", "attachment", "language", "visibility"]
+        fields = [
+            "text",
+            "thread",
+            "first_comment",
+            "content_warning",
+            "attachment",
+            "language",
+            "visibility",
+        ]
+        labels = {"attachment": "Attach"}
         widgets = {"language": forms.TextInput({"placeholder": "en"})}
 
     def judge_by(self, accounts: list[Account]) -> None:
-        """Also puts away the options that the network lacks, unless they are in use."""
-        self.accounts = accounts
-        if not self.rules:
+        """Also drops the options that the network lacks, unless they are in use."""
+        self.accounts = accounts or [Account(network=self.instance.network)]
+        if not (rules := self.judges[0].rules()):
             return
-        can = self.rules.abilities
+        can = rules.abilities
         offered = {
+            "thread": can.threads,
+            "first_comment": can.first_comment,
             "content_warning": can.content_warning,
             "language": can.language,
             "visibility": len(can.visibilities) > 1,
         }
         for name, has in offered.items():
-            if not has and self[name].value() in (None, "", "public"):
-                self.fields[name].widget = forms.HiddenInput()
+            if not (has or {self[name].value(), self._shown(name)} - {None, "", "public"}):
+                del self.fields[name]
 
     @cached_property
-    def rules(self) -> Any:
-        """Of the account that allows most."""
-        known = [rules for account in self.accounts if (rules := account.rules())]
-        return max(known, key=lambda rules: rules.abilities.max_length, default=None)
+    def judges(self) -> list[Account]:
+        """One account for each set of limits, the tightest first."""
+        kinds = {json.dumps(a.facts, sort_keys=True): a for a in reversed(self.accounts)}
+        return sorted(
+            kinds.values(), key=lambda a: r.abilities.max_length if (r := a.rules()) else 0
+        )
 
-    @property
-    def network_title(self) -> str:
-        return self.accounts[0].network_title
+    def written(self, directory: Directory, *more: str) -> Rendering:
+        """The rendering as the form now holds it, able to name the people in `more` as well."""
+        rendering = copy(self.instance)
+        for name in self.fields.keys() - {"seen"}:
+            setattr(rendering, name, self.typed(name, getattr(rendering, name)))
+        rendering.mentions = directory.mentions([*rendering.texts, *more], rendering.network)
+        return rendering
 
-    @property
-    def lengths(self) -> list[tuple[int, int]]:
-        """Of each part as the form now holds it, with the limit."""
-        if not self.rules:
-            return []
-        text, thread = self.fields["text"], self.fields["thread"]
-        assert isinstance(thread, ThreadField)
-        parts = [text.to_python(self["text"].value()), *thread.split(self["thread"].value())]
-        warning = (self["content_warning"].value() or "").strip()
-        limit = self.rules.abilities.max_length
-        return [(self.rules.length(part or "", warning), limit) for part in parts]
+    def fits(self, release: Release, directory: Directory) -> Fits:
+        return fitting(self.written(directory, release.proposition), release, self.judges)
 
-    def check(self, release: Release, pictures: Sequence[Picture | Video]) -> None:
-        """Add an error if every account would refuse the copy. Call it once the form is valid."""
-        found = [
-            content_problems(content_compose(self.instance, release, pictures, account), account)
-            for account in self.accounts
+    def split(self, release: Release, directory: Directory) -> None:
+        """Make a thread of whatever is too long."""
+        if "thread" not in self.fields or None in (self.typed("text"), self.typed("thread")):
+            return
+        fits, texts = self.fits(release, directory), [self.typed("text"), *self.typed("thread")]
+        first, *rest = (part for text in texts for part in text_split(text, fits))
+        self.repost("text", first)
+        self.repost("thread", self.fields["thread"].prepare_value(rest))
+
+    def preview(
+        self, release: Release, files: Sequence[Picture | Video], directory: Directory
+    ) -> Preview:
+        rendering = self.written(directory)
+        contents = [content_compose(rendering, release, files, a) for a in self.judges]
+        problems = [
+            f"{field.label} is over 100,000 characters or has a null character."
+            for name, field in self.fields.items()
+            if isinstance(field, TextField) and self.typed(name) is None
         ]
-        if all(found):
-            for problem in min(found, key=len):
-                self.add_error(None, problem)
+        for content, account in zip(contents, self.judges, strict=True):
+            problems += content_problems(content, account)
+        title = self.judges[0].network_title
+        notes = [
+            f"The directory has no {title} handle for {name}, so the name stays as plain words."
+            for name, handle in rendering.mentions.items()
+            if name == handle
+        ]
+        if files and rendering.attachment != Rendering.Attachment.AUTO:
+            notes.append("The release's media is not attached to this post.")
+        fits = fitting(rendering, release, self.judges)
+        too_long = bool(problems) and not all(map(fits, [rendering.text, *rendering.thread]))
+        problems = list(dict.fromkeys(problems))
+        can_split = too_long and "thread" in self.fields
+        return Preview(self.judges[0], contents[0], problems, notes, can_split)
+
+    def store(self, directory: Directory) -> bool:
+        """Save the valid form, with today's handles. Whether anything changed."""
+        rendering = self.instance
+        mentions = directory.mentions(rendering.texts, rendering.network)
+        if changed := not self.existing or self.has_changed() or mentions != rendering.mentions:
+            rendering.mentions = mentions
+            rendering.save()
+        return changed

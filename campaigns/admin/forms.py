@@ -9,6 +9,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.forms.utils import ErrorDict
 from django.utils.text import Truncator, normalize_newlines
 
 
@@ -21,7 +22,21 @@ class TextField(forms.CharField):
         return normalize_newlines(super().to_python(value) or "")
 
 
-class MergingForm(forms.ModelForm):
+class LiveForm(forms.BaseForm):
+    """One that is read while it is still being filled in."""
+
+    def hush(self) -> None:
+        """Show what was typed, and no errors yet."""
+        self._errors = ErrorDict()
+
+    def typed(self, name: str, otherwise: Any = None) -> Any:
+        try:
+            return self.fields[name].clean(self[name].value())
+        except ValidationError:
+            return otherwise
+
+
+class MergingForm(LiveForm, forms.ModelForm):
     """Remembers what each field held when the page was opened.
 
     A field that comes back untouched keeps what is stored now, byte for byte, whoever wrote it. A
@@ -42,6 +57,10 @@ class MergingForm(forms.ModelForm):
         """Change what a field holds when this bound form is shown again."""
         self.data = self.data.copy()  # type: ignore[attr-defined]
         self.data[self.add_prefix(name)] = value
+
+    def their_change(self, name: str) -> str:
+        shown = self._shown(name)
+        return f"this to “{Truncator('' if shown is None else shown).chars(600)}”"
 
     def _digest(self, name: str, value: Any) -> str:
         field = self.fields[name]
@@ -101,10 +120,9 @@ class MergingForm(forms.ModelForm):
                 self.cleaned_data[name] = self[name].initial
             elif stored not in (self._seen[name], self._typed[name]):
                 overtaken[name] = stored
-                theirs = Truncator("" if (v := self._shown(name)) is None else v).chars(600)
                 self.add_error(
                     name,
-                    f"Someone else changed this to “{theirs}” after you opened the page. "
+                    f"Someone else changed {self.their_change(name)} after you opened the page. "
                     "Save again to replace that with yours.",
                 )
         if overtaken:

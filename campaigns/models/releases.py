@@ -11,7 +11,9 @@ class Release(models.Model):
 
     title = models.CharField(max_length=300)
     proposition = models.TextField(
-        blank=True, max_length=1000, help_text="Its one idea, in a sentence. Link cards show it."
+        blank=True,
+        max_length=1000,
+        help_text="Its one idea. Each post starts from it, and link cards show it.",
     )
     url = models.CharField(
         "canonical URL", max_length=2000, unique=True, validators=[URLValidator(["http", "https"])]
@@ -97,6 +99,12 @@ class Rendering(models.Model):
 
     def __str__(self) -> str:
         return f"{self.network}: {self.text[:60]}"
+
+    @property
+    def texts(self) -> list[str]:
+        """Each part as it was written."""
+        comment = [self.first_comment] if self.first_comment.strip() else []
+        return [self.text, *self.thread, *comment]
 
     @property
     def is_placements_own(self) -> bool:

@@ -1,0 +1,1 @@
+"""The composer: one page from a URL to a submitted sequence."""

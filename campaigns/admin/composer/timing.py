@@ -1,0 +1,177 @@
+"""Which sequence, which accounts, and when."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django import forms
+
+from campaigns import clocks
+from campaigns.admin.forms import LiveForm
+from campaigns.admin.times import LocalTimeField, PlacementTimeForm
+from campaigns.clocks import When, when_resolve
+from campaigns.editing import why_fixed
+from campaigns.models import Placement, Release, Sequence
+from campaigns.planning import Slot, sequence_name
+from channels.errors import Refused
+from channels.models import Account
+
+ROWS_SHOWN = 40
+# A post for "as soon as it is approved" is due from now, so its window has to outlast the review.
+SOON_WINDOW_MINUTES = 24 * 60
+
+
+class OwnTimeForm(LiveForm, forms.Form):
+    when = LocalTimeField(required=False)
+    second = forms.BooleanField(required=False)
+
+
+@dataclass
+class Row:
+    """One account's time: a placement's, or that of one still to be planned."""
+
+    account: Account
+    form: Any
+    placement: Placement | None = None
+    on_page: bool = False
+    visible: bool = True
+    when: When | None = None
+    problem: str = ""
+    is_past: bool = False
+    is_soon: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.form.prefix
+
+    @property
+    def fixed(self) -> bool:
+        return bool(self.placement and why_fixed(self.placement))
+
+    @property
+    def twice(self) -> bool:
+        return bool(self.when and self.when.oddity and self.when.shown == self.when.local)
+
+
+class TimingForm(LiveForm, forms.Form):
+    when = LocalTimeField(label="Local date and time", required=False)
+    soon = forms.BooleanField(label="As soon as it is approved", required=False)
+    name = forms.CharField(label="Name of the sequence", required=False, max_length=200)
+
+    def __init__(
+        self, release: Release, accounts: list[Account], posted: Any, asked: str, submitting: bool
+    ) -> None:
+        super().__init__(posted or None)
+        self.release, self.submitting = release, submitting
+        placements = release.placements.all() if release.pk else Placement.objects.none()
+        ids = list(placements.values_list("sequence", flat=True).distinct())
+        self.sequences = list(Sequence.objects.filter(pk__in=ids[:500]).order_by("pk"))
+        in_use = [sequence for sequence in self.sequences if not sequence.archived]
+        named = [sequence for sequence in self.sequences if str(sequence.pk) == asked]
+        self.sequence = None if asked == "new" else next(reversed(named or in_use), None)
+        self.kind = Sequence.Kind.REPRISE if self.sequences else Sequence.Kind.LAUNCH
+        if self.sequence:
+            del self.fields["name"]
+            placements = placements.filter(sequence=self.sequence)
+        elif release.pk:
+            self.initial["name"] = sequence_name(release.title, self.kind)
+        else:
+            self.fields["name"].widget.attrs["placeholder"] = "After the title"
+
+        used = set(placements.values_list("account", flat=True).distinct())
+        self.planned = used if self.sequence else set()
+        if posted:
+            self.ticked = {a.pk for a in accounts if str(a.pk) in posted.getlist("accounts")}
+        else:
+            intended = set(release.intended.values_list("pk", flat=True)) if release.pk else set()
+            self.ticked = (intended or used) - self.planned
+        self.added = [account for account in accounts if account.pk in self.ticked - self.planned]
+
+        shown = (
+            list(placements.order_by("instant", "pk")[: ROWS_SHOWN + 1]) if self.sequence else []
+        )
+        self.has_more = len(shown) > ROWS_SHOWN
+        self.rows = self._rows(accounts, shown[:ROWS_SHOWN], posted)
+
+    def _rows(
+        self, accounts: list[Account], placements: list[Placement], posted: Mapping[str, Any]
+    ) -> list[Row]:
+        rows, by_id = [], {account.pk: account for account in accounts}
+        form: Any
+        for placement in placements:
+            placement.account, prefix = by_id[placement.account_id], f"placed-{placement.pk}"
+            data = posted if f"{prefix}-seen" in posted else None
+            form = PlacementTimeForm(data, instance=placement, prefix=prefix)
+            form.fields["zone"].widget = forms.HiddenInput()
+            rows.append(Row(placement.account, form, placement, on_page=bool(posted)))
+        for account in accounts:
+            on_page, added = f"at-{account.pk}-when" in posted, account in self.added
+            if on_page or added:
+                form = OwnTimeForm(posted if on_page else None, prefix=f"at-{account.pk}")
+                rows.append(Row(account, form, on_page=on_page, visible=added))
+        for row in rows:
+            row.form.fields["when"].widget.attrs["aria-label"] = f"Time for {row.account}"
+            if row.visible:
+                self._read(row)
+        return rows
+
+    def _read(self, row: Row) -> None:
+        form, zone = row.form, row.placement.zone if row.placement else row.account.zone
+        at = form.typed("when")
+        soon = not (at or row.placement) and self.typed("soon")
+        if soon:
+            at = self._now.replace(second=0, microsecond=0)
+        elif not (at or row.placement):
+            at = self.typed("when")
+        try:
+            row.when = at and when_resolve(at, zone, second=form.typed("second"))
+        except Refused as refusal:
+            row.problem = str(refusal)
+        row.is_soon = bool(soon)
+        row.is_past = bool(row.when and not soon and row.when.instant < self._now)
+
+    @cached_property
+    def _now(self) -> Any:
+        return clocks.now()
+
+    @property
+    def new_rows(self) -> list[Row]:
+        return [row for row in self.rows if row.visible and not row.placement]
+
+    def clean_name(self) -> str:
+        name = self.cleaned_data["name"]
+        if self.slots() and Sequence.objects.filter(name=name).exists():
+            raise forms.ValidationError(
+                "A sequence has this name. If someone has just planned it, open this page afresh."
+            )
+        return name
+
+    def clean(self) -> dict[str, Any]:
+        if self.ticked & self.planned:
+            self.add_error(
+                None,
+                "Someone else planned some of these accounts after you opened the page. "
+                "Look at their times below, then save again.",
+            )
+        for problem in {row.problem for row in self.new_rows} - {""}:
+            self.add_error(None, problem)
+        if self.submitting and not (self.added or self.sequence):
+            self.add_error(None, "Tick at least one account.")
+        elif self.submitting and not self.errors and not all(row.when for row in self.new_rows):
+            self.add_error("when", "Give a date and a time, or send it as soon as it is approved.")
+        return self.cleaned_data
+
+    def slots(self) -> list[Slot]:
+        """Those that have a time. "As soon as" counts from submitting, so a draft has none yet."""
+        occurrence = self.sequence.kind if self.sequence else self.kind.value
+        rows = [row for row in self.new_rows if self.submitting or not row.is_soon]
+        return [Slot(row.account, occurrence, row.when) for row in rows if row.when]
+
+    def new_sequence(self) -> Sequence:
+        soon = self.submitting and any(row.is_soon for row in self.new_rows)
+        return Sequence(
+            name=self.cleaned_data["name"] or sequence_name(self.release.title, self.kind),
+            kind=self.kind,
+            catch_up_minutes=SOON_WINDOW_MINUTES if soon else None,
+        )
