@@ -58,6 +58,12 @@ class MergingForm(LiveForm, forms.ModelForm):
         self.data = self.data.copy()  # type: ignore[attr-defined]
         self.data[self.add_prefix(name)] = value
 
+    def typed(self, name: str, otherwise: Any = None) -> Any:
+        """What is stored, byte for byte, if only the browser's round trip has touched it."""
+        if self._stored.get(name) == self._digest(name, self[name].value()):
+            return self[name].initial
+        return super().typed(name, otherwise)
+
     def their_change(self, name: str) -> str:
         shown = self._shown(name)
         return f"this to “{Truncator('' if shown is None else shown).chars(600)}”"

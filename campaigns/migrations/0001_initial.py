@@ -411,7 +411,7 @@ class Migration(migrations.Migration):
                     "proposition",
                     models.TextField(
                         blank=True,
-                        help_text="Its one idea, in a sentence. Link cards show it.",
+                        help_text="Its one idea. Each post starts from it, and link cards show it.",
                         max_length=1000,
                     ),
                 ),

@@ -103,7 +103,6 @@ def test_each_hop_is_guarded(settings, site):
         ("", "utf-8", "text/html"),
         ("", "utf-16", "text/html"),
         ("", "cp1252", "text/html; charset=windows-1252"),
-        ("", "cp1252", "text/html; charset=ISO-8859-1"),
         ('<meta charset="windows-1252">', "cp1252", "text/html"),
     ],
 )

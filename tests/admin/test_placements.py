@@ -38,7 +38,7 @@ def test_every_page_of_a_long_list_can_be_reached(viewer, mastodon):
 
 def test_the_page_shows_what_was_frozen_and_the_ledger(editor, mastodon):
     placement = put_in(armed(mastodon, "As it went"), State.PUBLISHED)
-    visit(editor, url(placement.release)).send({"renderings-0-text": "Changed afterwards"})
+    visit(editor, url(placement.release)).send({"copy-mastodon-text": "Changed afterwards"})
     page = visit(editor, url(placement))
     assert "As approved As it went" in page.text
     assert "Approved and armed by chief" in page.text

@@ -59,7 +59,7 @@ def test_submit_send_back_and_arm(editor, approver, mastodon):
 def test_a_stale_approval_is_refused(editor, approver, mastodon):
     placement = draft(mastodon, at=NINE)
     page = review(approver, placement)
-    visit(editor, url(placement.release)).send({"renderings-0-text": "Slipped in"})
+    visit(editor, url(placement.release)).send({"copy-mastodon-text": "Slipped in"})
     assert "changed since you opened it" in page.send(act="arm", fingerprint=None).text
     page = page.send(act="arm", comment="Fine")
     assert "changed since you opened it" in page.text
@@ -100,7 +100,7 @@ def test_it_shows_what_was_last_approved(editor, approver, mastodon):
     placement = armed(mastodon, "Old words", at=NINE)
     visit(approver, url(placement)).send(act="move", when="2099-03-02T10:00")
     visit(editor, url(placement)).send(act="move", when="2099-03-02T11:00")
-    visit(editor, url(placement.release)).send({"renderings-0-text": "New words"})
+    visit(editor, url(placement.release)).send({"copy-mastodon-text": "New words"})
     markup = review(approver, placement).markup
     assert "<del>2099-03-02 10:00 Europe/Berlin</del> <ins>2099-03-02 11:00 Europe/Berlin" in markup
     assert "<del>Old</del><ins>New</ins> words" in markup

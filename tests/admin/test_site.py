@@ -43,7 +43,6 @@ def test_a_viewer_sees_everything_and_changes_nothing(viewer, approver, mastodon
         *((url(placement.sequence, "review"), act) for act in ("submit", "send_back", "arm")),
         *((url(row), "") for row in (placement.release, placement.sequence, own)),
         *((url(model, "add"), "") for model in (Release, Sequence)),
-        (url(placement.release, "plan"), ""),
     ]
     for address, act in posts:
         page = visit(approver, address)
@@ -102,7 +101,7 @@ def test_markup_stays_text(approver, mastodon):
     placement = draft(mastodon, MARKUP, at=LATER, **copy)
     Account.objects.update(label=MARKUP, remote_name=MARKUP, profile_url="javascript:alert(1)")
     visit(approver, url(sequence, "review")).send(act="send_back", comment=MARKUP)
-    others = [url(release, "plan"), url(placement.rendering), *map(url, stopped)]
+    others = [url(placement.rendering), *map(url, stopped)]
     for address in [*pages(placement), *others]:
         markup = visit(approver, address).markup
         assert "&lt;marquee&gt;" in markup, address

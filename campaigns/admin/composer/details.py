@@ -48,7 +48,7 @@ class DetailsForm(MergingForm):
     def written(self) -> Release:
         """The release as the form now holds it."""
         names = ("url", "title", "proposition", "utm_campaign")
-        return Release(**{name: self.fields[name].to_python(self[name].value()) for name in names})
+        return Release(**{name: self.typed(name, self[name].value() or "") for name in names})
 
     def _has_twin(self, url: str) -> bool:
         twin = release_at(url) if url != self.initial.get("url") else None
