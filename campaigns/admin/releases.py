@@ -20,7 +20,6 @@ from campaigns.templatetags.editorial import STATES
 class ReleaseAdmin(EditorialAdmin):
     change_list_template = "admin/composer/releases.html"
     list_filter = [ArchivedFilter]
-    list_per_page = 25
     search_fields = ["title", "url"]
     search_help_text = "Search titles and links"
     ordering = ["-pk"]
