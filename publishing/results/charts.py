@@ -77,8 +77,14 @@ def columns(report: PeriodReport) -> dict[str, Any] | None:
         }
         for index, span in enumerate(reversed(spans))
     ]
-    unit = "day" if step == 1 else "week"
-    return {"columns": drawn, "width": _percent(0.72, len(spans)), "grid": grid, "unit": unit}
+    ticks = [(_percent(1 - (back + 0.5) / len(ends)), end) for back, end in enumerate(ends)]
+    return {
+        "columns": drawn,
+        "width": _percent(0.72, len(spans)),
+        "grid": grid,
+        "ticks": ticks[:: len(ticks) // 5 + 1],
+        "unit": "day" if step == 1 else "week",
+    }
 
 
 def lines(curves: dict[Account, list[tuple[datetime, int]]]) -> dict[str, Any] | None:

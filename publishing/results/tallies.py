@@ -34,16 +34,16 @@ class Figure:
         return 0 < self.counted < self.posts
 
     @property
-    def coverage(self) -> str:
+    def coverage(self) -> list[str]:
         if not self.is_partial:
-            return ""
+            return []
         notes = []
         if self.reporting < self.accounts:
             notes.append(f"Reported by {self.reporting:,} of {self.accounts:,} accounts")
         for count, words in [(self.waiting, "not read yet"), (self.lost, "never read")]:
             if count:
                 notes.append(f"{count:,} of {self.posts:,} posts {words}")
-        return ". ".join(notes or [f"Reported for {self.counted:,} of {self.posts:,} posts"]) + "."
+        return notes or [f"Reported for {self.counted:,} of {self.posts:,} posts"]
 
 
 @dataclass(frozen=True)

@@ -43,13 +43,13 @@ def posts(network, run):
 def test_totals_say_what_they_cover(posts, client, viewer, run):
     client.force_login(viewer)
     text = words(client.get(RESULTS).text)
-    assert "Posts 2 Likes 1,210 Reposts 2 Replies 0 Views 500 Reported by 1 of 2 accounts." in text
+    assert "Posts 2 Likes 1,210 Reposts 2 Replies 0 Views 500 Reported by 1 of 2 accounts" in text
     assert "mastodon 1 post 1,200 2 0 not reported" in text
 
     armed(posts[0].account, "Salt roads")
     run(after=1, times=2)
     text = words(client.get(reverse("admin:account_results", args=[posts[0].account_id])).text)
-    assert "Likes 1,200 1 of 2 posts not read yet." in text
+    assert "Likes 1,200 1 of 2 posts not read yet" in text
     assert "Views not reported" in text
     assert "On tides 1 post not read yet not read yet not read yet not reported" in text
     assert "500" not in text.split("Punctuality")[0]
