@@ -201,7 +201,7 @@ def test_a_burst_and_an_idle_pass_pay_next_to_nothing(network, run, django_asser
     armed(connect(network))
     run()
     assert not Result.objects.exists()
-    run(after=30, times=2)
+    run(after=6 * MINUTE, times=2)
     passed_at = clocks.now()
     with django_assert_num_queries(3):
         for _ in range(5):
