@@ -1,5 +1,6 @@
 """A sequence's way through review: submit, comment, send back, arm."""
 
+from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
 from django.db import transaction
 from django.db.models import QuerySet
@@ -38,6 +39,11 @@ class Unaccepted(NotArmed):
 
 def may_arm(user: Person) -> bool:
     return user.is_staff and user.has_perm("campaigns.arm_sequence")
+
+
+def may_move_armed(user: Person) -> bool:
+    """Whether this person's move leaves a placement armed, which approves their own change."""
+    return may_arm(user) and not settings.ONCEWARD_SECOND_PERSON
 
 
 def may_comment(user: Person) -> bool:

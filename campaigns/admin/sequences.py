@@ -15,7 +15,7 @@ from campaigns.admin.pages import viewer_zone
 from campaigns.admin.reviewing import refuse_archived, review_context, review_decide
 from campaigns.admin.rows import PlacementInline
 from campaigns.admin.times import report_oddities
-from campaigns.arming import may_arm, sequence_submit
+from campaigns.arming import may_move_armed, sequence_submit
 from campaigns.editing import sequence_revise
 from campaigns.ledger import changing
 from campaigns.models import Placement, ReviewNote, Sequence
@@ -116,7 +116,7 @@ class SequenceAdmin(EditorialAdmin):
         timed, taken_back = [], []
         with changing(Actor.of(user)) as changes:
             for rows in formsets:
-                timed, taken_back = rows.apply(changes, by_approver=may_arm(user))
+                timed, taken_back = rows.apply(changes, by_approver=may_move_armed(user))
         if "catch_up_minutes" in form.changed_data:
             taken_back += sequence_revise(sequence, Actor.of(user))
         if sequence.archived and "archived" in form.changed_data:

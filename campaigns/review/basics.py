@@ -3,6 +3,7 @@
 from zoneinfo import ZoneInfo
 
 from campaigns.compose import content_problems
+from campaigns.pauses.covers import covers_load
 from campaigns.review.checks import Batch, check
 from campaigns.review.items import PAST
 
@@ -54,6 +55,14 @@ def _accounts(batch: Batch) -> None:
         if account.expires_at and account.expires_at < item.placement.instant:
             text = "The account's credentials expire before this time."
             item.warn("Credentials expire first", text)
+
+
+@check
+def _pauses(batch: Batch) -> None:
+    covers = covers_load()
+    for item in batch.items.values():
+        if any(cover.includes(item.placement) for cover in covers):
+            item.warn("Paused", "A pause covers this. It will be held if that lasts until its time.")
 
 
 @check

@@ -48,8 +48,8 @@ class Post:
         return f"{wall(self.instant.astimezone(ZoneInfo(self.zone)))} {self.zone}"
 
 
-def _identity(account: Account) -> tuple[str, str | int]:
-    return account.network, account.identity or account.pk
+def _identity(account: Account) -> str | int:
+    return account.identity or account.pk
 
 
 def timelines_load(drafts: list[Post], accounts: list[Account]) -> list[list[Post]]:

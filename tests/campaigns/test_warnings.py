@@ -8,6 +8,7 @@ from campaigns.arming import sequences_arm
 from campaigns.editing import placement_cancel, release_revise
 from campaigns.ledger import changing
 from campaigns.models import Sequence
+from campaigns.pauses.stopping import pause_start
 from campaigns.review import checks, sequence_review, sequences_review
 from campaigns.review.changes import words_diff
 from campaigns.review.likeness import alike, reading
@@ -18,6 +19,7 @@ from publishing.once import publish_due
 from tests.factories import (
     TESTER,
     add_picture,
+    add_video,
     armed,
     connect,
     draft,
@@ -141,6 +143,13 @@ def test_a_near_repeat_is_found_among_thousands_from_one_template():
 def test_night_is_the_audiences_whatever_zone_it_was_planned_in(account, hour, night):
     placement = draft(account, at=NINE.replace(hour=hour), zone="UTC")
     assert headings(placement) == ["The audience's night"] * night
+
+
+def test_a_pause_and_a_video_without_alt_text(account, editor):
+    add_video(release := make_release(), alt="")
+    placement = draft(account, at=NINE, release=release)
+    pause_start(editor, account=account)
+    assert headings(placement) == ["Paused", "No alt text"]
 
 
 def test_another_module_can_add_a_check(account, approver):

@@ -3,7 +3,7 @@ import pytest
 from campaigns.arming import sequence_comment, sequence_send_back, sequence_submit
 from campaigns.models import LedgerEntry, Placement, Sequence
 from tests.commands.running import URL, row, snapshot
-from tests.factories import add_picture, draft, fresh, make_release
+from tests.factories import add_picture, add_video, draft, fresh, make_release
 
 
 def test_it_prints_the_review_and_arms_in_the_users_name(desk):
@@ -29,6 +29,14 @@ def test_the_review_shows_all_that_is_sent(desk, accounts):
     out = desk.arm("--all", "--accept-warnings").out
     for shown in ("Deep water", "unlisted", "Language: en", "| And then", "64×48, “A grey sea”"):
         assert shown in out
+
+
+def test_it_prints_a_video_and_a_first_comment(desk, accounts):
+    add_video(release := make_release())
+    draft(accounts["masto"], release=release, first_comment="Sources")
+    out = desk.arm("--all", "--accept-warnings").out
+    assert "| Why the sea is late\n    First comment:\n    | Sources\n" in out
+    assert "Video: 1 s, 96×64, “Waves on a harbour wall”" in out
 
 
 def test_nothing_to_arm_is_success(desk):
