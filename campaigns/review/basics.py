@@ -62,7 +62,9 @@ def _pauses(batch: Batch) -> None:
     covers = covers_load()
     for item in batch.items.values():
         if any(cover.includes(item.placement) for cover in covers):
-            item.warn("Paused", "A pause covers this. It will be held if that lasts until its time.")
+            item.warn(
+                "Paused", "A pause covers this. It will be held if that lasts until its time."
+            )
 
 
 @check
