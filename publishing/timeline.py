@@ -40,12 +40,14 @@ _WORDS: dict[str, tuple[str, str]] = {
 }
 # The ledger keeps the engine's own words, for operators.
 _PLAINER = [
-    (re.compile(r"The worker stopped during .*"), "Onceward was interrupted, and started again."),
-    (re.compile(r"The worker stopped"), "Onceward was interrupted"),
-    (re.compile(r"A late answer to “[^”]*”: "), ""),
+    (re.compile(r"^The worker stopped during .*"), "Onceward was interrupted, and started again."),
+    (re.compile(r"^The worker stopped"), "Onceward was interrupted"),
+    (re.compile(r"^A late answer to “[^”]*”: "), ""),
     (re.compile(r"A complete look, after the settle time,"), "A complete look at the account"),
+    (re.compile(r"(?<=so a person has to decide): .*"), "."),  # its page lists the links
     (re.compile(r"It was read back from the network\."), "It is there."),
 ]
+_OF_PARTS = re.compile(r"Parts? (?P<which>[\d, ]+) (?:is|are) (?P<said>.*)")
 
 
 @dataclass
@@ -68,8 +70,7 @@ class Timeline:
 
 def plain(reason: str) -> str:
     for pattern, words in _PLAINER:
-        if found := pattern.match(reason):
-            return words + reason[found.end() :]
+        reason = pattern.sub(words, reason)
     return reason
 
 
@@ -112,7 +113,17 @@ def _fold(moments: list[Moment], new: Moment) -> None:
     last = moments[-1] if moments else None
     if last and (last.title, last.detail, last.by) == (new.title, new.detail, new.by):
         last.times, last.until = last.times + 1, new.at
+    elif last and (last.title, last.by) == (new.title, new.by) and (both := _parts(last, new)):
+        last.detail = both
     elif last and last.title == part and not last.detail and new.title.startswith("Published"):
         moments[-1] = new
     else:
         moments.append(new)
+
+
+def _parts(last: Moment, new: Moment) -> str:
+    """One sentence for the same thing said of one part after another."""
+    before, now = _OF_PARTS.fullmatch(last.detail), _OF_PARTS.fullmatch(new.detail)
+    if before and now and before["said"] == now["said"]:
+        return f"Parts {before['which']}, {now['which']} are {now['said']}"
+    return ""

@@ -1,5 +1,7 @@
 """Withdrawing a release: an editor stops it, and an approver has its live posts deleted."""
 
+from collections import defaultdict
+
 from campaigns.arming import Person, may_arm
 from campaigns.ledger import changing
 from campaigns.models import Placement, Release
@@ -76,11 +78,14 @@ def release_delete_posts(release: Release, user: Person) -> None:
         up = Takedown.objects.filter(
             placement__release=release, status__in=[Status.LIVE, Status.BY_HAND]
         )
+        alike = defaultdict(list)
         for takedown in up.order_by("pk"):
             takedown.placement = placements[takedown.placement_id]
             changes.set(takedown.placement, delete_for=changes.actor.name)
             takedown_ask(changes, takedown, accounts[takedown.account_id])
-            takedown.save(update_fields=_MOVED)
+            alike[tuple((name, getattr(takedown, name)) for name in _MOVED)].append(takedown.pk)
+        for fields, ids in alike.items():
+            Takedown.objects.filter(pk__in=ids).update(**dict(fields))
         wake()
 
 

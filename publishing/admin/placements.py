@@ -22,14 +22,14 @@ from campaigns.editing import placement_cancel, placement_move, placement_reopen
 from campaigns.ledger import changing
 from campaigns.models import Placement, Release
 from campaigns.states import ARMED, Event, State
-from campaigns.templatetags.editorial import account_mark, local_time
+from campaigns.templatetags.editorial import account_mark
 from channels.actors import Actor
 from channels.errors import Refused
 from channels.providers.base import web_address
 from channels.text import printable
 from publishing import repair
 from publishing.admin.filters import ReleaseFilter, SequenceFilter, StateFilter
-from publishing.templatetags.releases import live_link, standing, why
+from publishing.templatetags.releases import clock, live_link, standing, why
 from publishing.timeline import placement_timeline
 
 RELEASES_SEARCHED = 200
@@ -86,7 +86,8 @@ class PlacementAdmin(EditorialAdmin):
 
     @admin.display(description="Local time", ordering="instant")
     def time(self, placement: Placement) -> str:
-        return local_time(placement)
+        at = clock(placement.instant, placement.zone)
+        return format_html('{} <span class="quiet">{}</span>', at, placement.zone)
 
     @admin.display(description="Account")
     def where(self, placement: Placement) -> str:
@@ -193,12 +194,9 @@ def _doubt(placement: Placement) -> dict[str, Any]:
     latest, began = findings.first(), findings.filter(event=Event.UNKNOWN).first()
     found = (latest.data or {}).get("candidates", []) if latest else []
     candidates = [link for link in found if web_address(link)][:10]
-    finding = latest.reason if latest else placement.reason
-    if candidates:
-        finding = finding.partition(": http")[0] + "."  # they are listed beneath it
     return {
         "cause": began.reason if began and began != latest else "",
-        "finding": finding,
+        "finding": latest.reason if latest else placement.reason,
         "candidates": candidates,
         "is_early": placement.absent_after and placement.absent_after > clocks.now(),
     }

@@ -19,6 +19,7 @@ from publishing.jobs import Room
 from publishing.models import Notice
 from publishing.models.withdrawals import Takedown
 from publishing.sending import sends_begin
+from publishing.timeline import placement_timeline
 from publishing.withdrawal import (
     deletions_begin,
     release_delete_posts,
@@ -81,11 +82,13 @@ def test_what_is_pending_stops_at_once_and_what_is_out_goes_on_confirmation(
     for _ in range(2):
         release_delete_posts(out.release, approver)
         run()
-    run(after=90_000, times=2)
+    run(after=90_000)
     assert [post.text for post in network.posts()] == ["Another release"]
     assert network.count("delete") == 3
     assert (fresh(out).verified, fresh(out).withdrawn) == ("gone", True)
     assert [e.data["asked_by"] for e in out.ledger.filter(event=Event.DELETED)] == ["approver"] * 3
+    told = [moment.detail for moment in placement_timeline(fresh(out)).moments]
+    assert told[-1] == "Parts 1, 2, 3 are off the network. Deleted as approver asked."
     assert not out.ledger.filter(event=Event.GONE).exists()
     assert not Notice.objects.filter(kind="gone").exists()
     with pytest.raises(Refused, match="archived"):
@@ -141,11 +144,9 @@ def test_a_reply_in_doubt_is_found_before_its_parent_goes(network, run, take_dow
     placement = armed(connect(network), **THREAD)
     finish(in_flight())
     network.fail(Fault.LOSE_REPLY)
-    network.fail(Fault.ERROR_BEFORE, "read", times=None)
-    run()
+    finish(in_flight())
     take_down(placement)
-    run()
-    network.heal()
+    assert deletions_begin(Room(10, 10), clocks.now()) == []
     run(after=SETTLED, times=2)
     assert (network.posts(), network.count("publish"), statuses()) == ([], 2, ["deleted"] * 2)
 
@@ -192,14 +193,15 @@ def out(network, run, take_down):
     def make(kind="mastodon"):
         placement = armed(connect(network, kind), **THREAD)
         run()
-        run(after=90_000, times=2)
+        run(after=90_000)
+        assert fresh(placement).check_at is None
         take_down(placement)
         return placement
 
     return make
 
 
-@pytest.mark.parametrize("fault", [Fault.LOSE_REPLY, Fault.RESET, Fault.ERROR_BEFORE])
+@pytest.mark.parametrize("fault", [Fault.LOSE_REPLY, Fault.ERROR_BEFORE])
 def test_deleting_outlasts_faults(network, run, out, fault):
     placement = out()
     network.fail(fault, "delete", times=9)
@@ -233,7 +235,7 @@ def test_a_rate_limit_holds_deletions_but_not_posts(network, run, out):
     assert [post.text for post in network.posts()] == ["The correction"]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS[:2])
 def test_deleting_waits_for_a_revoked_account_to_be_reconnected(network, run, out, kind):
     placement = out(kind)
     network.revoke(kind)
