@@ -1,6 +1,6 @@
 """Video: checked as it arrives, and converted apart from pages and publishing."""
 
-from channels.videos.fitting import video_current, video_fit, video_obstacle
+from channels.videos.fitting import video_current, video_fit, video_obstacle, video_too_long
 from channels.videos.orders import orders_run
 from channels.videos.reading import MAX_BYTES, NotVideo
 from channels.videos.storing import video_store
@@ -13,4 +13,5 @@ __all__ = [
     "video_fit",
     "video_obstacle",
     "video_store",
+    "video_too_long",
 ]

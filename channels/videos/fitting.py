@@ -23,7 +23,7 @@ def video_current(video: Video) -> Video:
 
 def video_fit(video: Video, limits: VideoLimits) -> Video:
     """The version that fits, once it is made. Until then it is ordered, and this one returned."""
-    if _fits(video, limits) or _too_long(video, limits):
+    if _fits(video, limits) or video_too_long(video, limits):
         return video
     order = _order(video, limits)
     if (made := on_disk(order.target)).exists():
@@ -36,7 +36,7 @@ def video_fit(video: Video, limits: VideoLimits) -> Video:
 
 def video_obstacle(video: Video, limits: VideoLimits | None) -> str:
     """Why what `video_fit` gave cannot be sent, or "" if it can."""
-    if limits and (why := _too_long(video, limits)):
+    if limits and (why := video_too_long(video, limits)):
         return why
     waits = order_waits(video.path)
     if not on_disk(video.path).exists():
@@ -57,7 +57,7 @@ def _fits(video: Video, limits: VideoLimits) -> bool:
     return video.size <= limits.max_bytes and max(video.width, video.height) <= limits.max_side
 
 
-def _too_long(video: Video, limits: VideoLimits) -> str:
+def video_too_long(video: Video, limits: VideoLimits) -> str:
     lasts = f"The video lasts {duration_words(video.seconds)}"
     if video.seconds > limits.max_seconds:
         return f"{lasts}, and this network's limit is {duration_words(limits.max_seconds)}."

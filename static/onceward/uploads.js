@@ -1,7 +1,7 @@
 // Uploading to the library by button, drop or paste: one file at a time, so that order is kept.
 "use strict";
 
-function mediaUploads(root, { stored, settled = () => {} }) {
+function mediaUploads(root, { stored }) {
   const drop = root.querySelector(".media-drop");
   const chooser = drop.querySelector("input");
   const list = root.querySelector(".media-uploads");
@@ -55,7 +55,6 @@ function mediaUploads(root, { stored, settled = () => {} }) {
         row.querySelector(".media-note").textContent = problem;
         row.querySelector("button").ariaLabel = "Dismiss";
       }
-      if (!waiting.size) settled();
     });
   }
 

@@ -41,9 +41,9 @@ def camera_data(orientation=1):
     return exif
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF"])
 def test_it_removes_the_location_and_all_other_metadata(kind):
-    data = image_bytes(kind=kind, exif=camera_data(), xmp=b"planted", comment=b"planted")
+    data = image_bytes(kind=kind, exif=camera_data().tobytes(), xmp=b"planted", comment=b"planted")
     assert Image.open(BytesIO(data)).getexif().get_ifd(ExifTags.IFD.GPSInfo)
     picture = store(data)
     assert dict(opened(picture).getexif()) == {}

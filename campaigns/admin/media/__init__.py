@@ -1,3 +1,4 @@
+from campaigns.admin.media.assets import AssetAdmin
 from campaigns.admin.media.field import MediaField
 from campaigns.admin.media.picking import search_view, upload_view
 from campaigns.admin.pages import route
@@ -7,4 +8,4 @@ urlpatterns = [
     route("media/upload/", upload_view, "media_upload"),
 ]
 
-__all__ = ["MediaField", "urlpatterns"]
+__all__ = ["AssetAdmin", "MediaField", "urlpatterns"]
