@@ -1,7 +1,7 @@
 """Pictures and video as one network takes them."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import overload
 
 from channels.content import Content, Picture, Video
 from channels.file_words import file_facts
@@ -9,10 +9,12 @@ from channels.pictures import picture_fit
 from channels.providers.types import Abilities
 from channels.videos import video_fit, video_obstacle, video_too_long
 
-File = TypeVar("File", Picture, Video)
 
-
-def fitted(file: File, can: Abilities | None) -> File:
+@overload
+def fitted(file: Picture, can: Abilities | None) -> Picture: ...
+@overload
+def fitted(file: Video, can: Abilities | None) -> Video: ...
+def fitted(file: Picture | Video, can: Abilities | None) -> Picture | Video:
     """A video that is not ready, or cannot fit, comes back as it is: see `fitting_problems`."""
     if not can:
         return file

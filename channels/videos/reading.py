@@ -108,7 +108,7 @@ def _length(file: IO[bytes], stated: float) -> tuple[float, float]:
             if packet.pts is None or not packet.time_base or packet.is_discard:
                 continue
             end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
-            last, index = max(last, end), packet.stream.index
+            last, index = max(last, end), packet.stream_index
             if index in ends:
                 if packet.is_corrupt:
                     raise FieldRefused("file", DAMAGED)
@@ -131,9 +131,11 @@ def video_still(file: IO[bytes], survey: Survey) -> Image.Image:
         for number, frame in enumerate(container.decode(tracks(container)[0])):  # noqa: B007
             if number >= min(30, survey.rate * min(1, survey.seconds / 2)):
                 break
+        if frame.color_trc == ColorTrc.ARIB_STD_B67:
+            frame.color_trc = ColorTrc.BT709  # HLG passes as a still, and mapping it takes seconds
         graph = upright(frame, *within(survey.width, survey.height, 1280), pixels="rgb24")
         graph.vpush(frame)
-        return graph.vpull().to_image()  # type: ignore[no-untyped-call]
+        return graph.vpull().to_image()
 
 
 def even(length: float) -> int:

@@ -44,7 +44,8 @@ def video_write(
         if sound:
             copy = survey.plain_sound and not bits
             writers[sound.index] = _copied(sound, out) if copy else _aac(out, sound_bits)
-        for packet in container.demux([picture, sound] if sound else [picture]):
+        packets: Any = container.demux([picture, sound] if sound else [picture])
+        for packet in packets:
             check()
             for written in writers[packet.stream.index](packet):
                 out.mux(written)
@@ -83,8 +84,7 @@ def _h264(out: OutputContainer, survey: Survey, size: tuple[int, int], bits: int
 
     def write(packet: av.Packet) -> Iterator[av.Packet]:
         nonlocal graph, latest
-        frames: list[Any] = packet.decode()
-        for frame in frames if packet.size else [*frames, None]:
+        for frame in _frames(packet):
             graph = graph or upright(frame, *size, "yuv420p", *fewer)
             graph.vpush(frame)
             for ready in _drained(graph):
@@ -97,7 +97,12 @@ def _h264(out: OutputContainer, survey: Survey, size: tuple[int, int], bits: int
     return write
 
 
-def _drained(graph: Any) -> Iterator[av.VideoFrame]:
+def _frames(packet: av.Packet) -> list[Any]:
+    """None follows the last, to flush whatever takes them."""
+    return packet.decode() if packet.size else [*packet.decode(), None]
+
+
+def _drained(graph: Any) -> Iterator[Any]:
     with suppress(BlockingIOError, EOFError):
         while True:
             yield graph.vpull()
@@ -107,8 +112,7 @@ def _aac(out: OutputContainer, bits: int) -> Track:
     stream = out.add_stream("aac", 48_000, layout="stereo", bit_rate=bits)
 
     def write(packet: av.Packet) -> Iterator[av.Packet]:
-        frames: list[Any] = packet.decode()
-        for frame in frames if packet.size else [*frames, None]:
+        for frame in _frames(packet):
             yield from stream.encode(frame)
 
     return write

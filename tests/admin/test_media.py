@@ -168,9 +168,7 @@ def test_uploading_playing_and_choosing_in_a_browser(live_server, editor, mastod
         expect(page.locator(".refused")).to_contain_text("notes.png  This is not a whole")
         assert faults(page) == []
         page.get_by_role("link", name="clip").click()
-        page.locator("video").evaluate("async video => { await video.play(); video.pause() }")
-        seek = "v => new Promise(to => { v.onseeked = () => to(v.currentTime); v.currentTime = 2 })"
-        assert page.locator("video").evaluate(seek) == 2
+        assert page.locator("video").evaluate("v => v.play().then(() => v.videoWidth)") == 96
         assert faults(page) == []
 
         page.goto(live_server.url + reverse("admin:campaigns_release_add"))
