@@ -4,12 +4,16 @@ import pytest
 from django import forms
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
-from django.urls import reverse
+from django.http import HttpResponse
+from django.template import RequestContext, Template
+from django.urls import path, reverse
 from playwright.sync_api import expect
 
 from campaigns.admin.media import MediaField
 from campaigns.library import asset_store, release_media_set
 from campaigns.models import Asset, Media
+from config import urls
+from publishing.once import publish_due
 from tests.browser import chromium, faults, log_in
 from tests.factories import (
     add_picture,
@@ -26,7 +30,18 @@ MARKUP = '"><b id="planted">'
 
 
 class Form(forms.Form):
-    media = MediaField()
+    files = MediaField()
+
+
+def field_page(request):
+    page = Template(
+        """{% extends "admin/editorial/page.html" %}{% block content %}{{ form.media }}
+        <form method="post" class="card">{% csrf_token %}{{ form }}</form>{% endblock %}"""
+    )
+    return HttpResponse(page.render(RequestContext(request, {"form": Form()})))
+
+
+urlpatterns = [path("field/", field_page), *urls.urlpatterns]
 
 
 def stored(name, data=None, alt=""):
@@ -40,16 +55,16 @@ def upload(client, data, name="sea.png"):
 def test_the_field_keeps_order_and_each_uses_alt_text(db):
     sea, clip = stored("sea"), stored("clip", video_bytes(), alt="Waves")
     value = json.dumps([{"asset": clip.pk, "alt": ""}, {"asset": sea.pk, "alt": " Grey\r\nsea"}])
-    form = Form({"media": value})
+    form = Form({"files": value})
     assert form.is_valid()
     assert form.has_changed()
-    release_media_set(release := make_release(), form.cleaned_data["media"])
+    release_media_set(release := make_release(), form.cleaned_data["files"])
     assert [(file.mime, file.alt) for file in release.files] == [
         ("video/mp4", ""),
         ("image/png", "Grey\nsea"),
     ]
     assert (fresh(clip).alt, fresh(sea).alt) == ("Waves", "Grey\nsea")
-    assert not Form({"media": value}, initial={"media": list(release.media.all())}).has_changed()
+    assert not Form({"files": value}, initial={"files": list(release.media.all())}).has_changed()
 
 
 @pytest.mark.parametrize(
@@ -57,9 +72,9 @@ def test_the_field_keeps_order_and_each_uses_alt_text(db):
     ["{", "7", '["x"]', '[{"asset": 1e99}]', '[{"asset": 0}]', '[{"asset": 1, "alt": "\\ud800"}]'],
 )
 def test_the_field_refuses_what_it_cannot_read(db, value):
-    form = Form({"media": value})
-    assert list(form.errors) == ["media"]
-    assert "media-field" in str(form["media"])
+    form = Form({"files": value})
+    assert list(form.errors) == ["files"]
+    assert "media-field" in str(form["files"])
 
 
 def test_an_upload_is_known_by_its_content(client, editor):
@@ -116,7 +131,7 @@ def test_editing_the_library_leaves_an_approved_post_alone(client, editor, masto
     assert (fresh(use.asset).alt, fresh(use.asset).archived) == (f"New {MARKUP}", True)
     assert (fresh(placement).state, fresh(placement).payload) == ("scheduled", placement.payload)
     assert release.files == list(placement.frozen.pictures)
-    field = str(Form(initial={"media": [Media.objects.get()]})["media"])
+    field = str(Form(initial={"files": [Media.objects.get()]})["files"])
     for text in (client.get(page).text, client.get(f"{LIBRARY}?archive=yes").text, field):
         assert "planted" in text
         assert "<b id" not in text
@@ -130,6 +145,9 @@ def test_a_4_mb_jpeg_reaches_a_network_that_allows_1_mb(client, editor, bluesky,
     assert "Made smaller" in client.get(f"{LIBRARY}{use.asset_id}/change/").text
     (picture,) = armed(bluesky, release=release).frozen.pictures
     assert (picture.alt, len(picture.read()) <= 1_000_000) == ("A grey sea", True)
+    publish_due()
+    (post,) = network.posts("bluesky")
+    assert [(sent.alt, sent.data) for sent in post.pictures] == [("A grey sea", picture.read())]
 
 
 def test_video_is_served_in_ranges(client, viewer):
@@ -155,7 +173,8 @@ PASTE = """([type, bytes]) => {
 }"""
 
 
-def test_uploading_playing_and_choosing_in_a_browser(live_server, editor, mastodon):
+@pytest.mark.urls(__name__)
+def test_uploading_playing_and_choosing_in_a_browser(live_server, editor):
     fetched, errors = stored("fetched", alt=MARKUP), []
     files = {"sea.png": image_bytes(), "notes.png": b"words", "clip.mp4": video_bytes(seconds=3)}
     with chromium() as browser:
@@ -171,7 +190,7 @@ def test_uploading_playing_and_choosing_in_a_browser(live_server, editor, mastod
         assert page.locator("video").evaluate("v => v.play().then(() => v.videoWidth)") == 96
         assert faults(page) == []
 
-        page.goto(live_server.url + reverse("admin:campaigns_release_add"))
+        page.goto(live_server.url + "/field/")
         field, chosen = page.locator(".media-field > input"), page.locator(".media-chosen b")
         page.get_by_role("button", name="Choose from the library").click()
         page.get_by_label("Search the library").fill("sea")

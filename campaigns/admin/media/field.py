@@ -62,6 +62,7 @@ class MediaField(forms.Field):
     """Its initial and cleaned values are lists of `Media` rows, the cleaned ones unsaved.
 
     A script adds an asset by dispatching `media:add` on the input, with the id as its `detail`.
+    Do not name the field `media`: in a template that would hide the form's own scripts.
     """
 
     widget = MediaWidget
