@@ -70,9 +70,8 @@ def _begin(account: Account, due_by: datetime) -> list[Job]:
     now = clocks.now()
     if account.refreshing_until and account.refreshing_until > now:
         return []
-    rules = account.rules()
-    if rules and rules.can_refresh and account.check_after and account.check_after <= due_by:
-        return _check(account, due_by)
+    if _must_check(account, due_by, now):
+        return _check(account)
     if not mark_advance(f"{_MARK}{account.pk}", due_by, now + timing.seconds(timing.job_seconds())):
         return []
     try:
@@ -97,13 +96,19 @@ def _begin(account: Account, due_by: datetime) -> list[Job]:
     return [job]
 
 
-def _check(account: Account, due_by: datetime) -> list[Job]:
+def _must_check(account: Account, due_by: datetime, now: datetime) -> bool:
     """An account with no posts coming gets no daily check, and its token may have run out."""
+    rules = account.rules()
+    asked = account.check_after and account.check_after <= due_by
+    if not (rules and rules.can_refresh and (asked or account.needs_refresh(now))):
+        return False
+    return mark_advance(f"{_MARK}check {account.pk}", due_by, now + timing.backoff(3))
+
+
+def _check(account: Account) -> list[Job]:
     with batched() as batch:
         batch.lock_accounts([account.pk])
-        account = batch.accounts[account.pk]
-        still_due = account.check_after and account.check_after <= due_by
-        job = account_check_begin(batch, account) if still_due else None
+        job = account_check_begin(batch, batch.accounts[account.pk])
     return [job] if job else []
 
 

@@ -132,8 +132,22 @@ def test_an_idle_account_has_its_token_renewed(network, run):
     assert figures(placement)[0] == 0
     network.set_counts(fresh(placement).remote_id, likes=4)
     run(after=DAY - HOUR)
-    run(after=2 * HOUR, times=2)
+    assert figures(placement)[0] == 0
+    run(after=2 * HOUR)
     assert figures(placement)[0] == 4
+
+    network.set_counts(fresh(placement).remote_id, likes=6)
+    run(after=4 * DAY)
+    assert figures(placement)[0] == 6
+
+
+def test_a_token_that_ends_early_is_renewed(network, run):
+    placement = armed(connect(network, "bluesky"))
+    run()
+    run(after=MINUTE)
+    network.expire_sessions("bluesky")
+    run(after=9 * MINUTE, times=6)
+    assert figures(placement)[0] == 0
 
 
 def test_a_deleted_post_keeps_its_figures_and_is_read_no_more(post, network, run):
@@ -201,7 +215,8 @@ def test_a_burst_and_an_idle_pass_pay_next_to_nothing(network, run, django_asser
     armed(connect(network))
     run()
     assert not Result.objects.exists()
-    run(after=6 * MINUTE, times=2)
+    run(after=11 * MINUTE)
+    run(after=1)
     passed_at = clocks.now()
     with django_assert_num_queries(3):
         for _ in range(5):
