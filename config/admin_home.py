@@ -1,77 +1,68 @@
-"""The home page: what needs a person, what goes out next, and what went out."""
+"""Today: what needs a person, what goes out next, what went out, and whether all is running."""
 
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.db.models import prefetch_related_objects
 from django.http import HttpRequest
 
+from campaigns import clocks
+from campaigns.admin.pages import viewer_zone
 from campaigns.models import Placement, Release, Sequence
-from campaigns.states import State, Verified
-from channels.models import Account
+from campaigns.states import State
+from channels.models import Account, Cause
+from config import admin_needs
 from publishing import health
+from publishing.models import Heartbeat
 
-SHOWN = 5
-COMING = 8
-# Archiving is how a person says that these have been seen.
-_OVER = {"sequence__archived": False, "release__archived": False}
-_TROUBLES: dict[str, tuple[str, str, dict[str, Any]]] = {
-    State.UNKNOWN: ("May or may not be out", "Settle it", {"state": State.UNKNOWN}),
-    State.REJECTED: ("Refused by the network", "Edit it", {"state": State.REJECTED, **_OVER}),
-    State.FAILED: ("Could not be sent", "Reopen it", {"state": State.FAILED, **_OVER}),
-    State.MISSED: ("Missed their time", "Reschedule it", {"state": State.MISSED, **_OVER}),
-    State.BLOCKED: ("Blocked", "See why", {"state": State.BLOCKED}),
-    Verified.GONE: ("No longer on the network", "Look", {"verified": Verified.GONE, **_OVER}),
-}
+SHOWN = 8
 
 
 def home_context(request: HttpRequest) -> dict[str, Any]:
-    context: dict[str, Any] = {}
+    now = clocks.now()
+    context: dict[str, Any] = {
+        "now": now,
+        "date": now.astimezone(ZoneInfo(viewer_zone(request))).date(),
+    }
     if request.user.has_perm("campaigns.view_sequence"):
-        context |= _sequences()
-    if request.user.has_perm("channels.view_account"):
-        context["accounts"] = list(Account.objects.filter(enabled=True).exclude(trouble=""))
+        context["sequence_groups"] = admin_needs.sequence_groups()
     if request.user.has_perm("campaigns.view_placement"):
-        context |= _placements()
-        context["health"] = health.problems()
-        if not Sequence.objects.filter(armed_at__isnull=False).exists():
-            context["start"] = {
-                "account": Account.objects.exists(),
-                "release": Release.objects.filter(archived=False).last(),
-                "sequence": Sequence.objects.filter(archived=False).last(),
-            }
+        context |= {
+            "placement_groups": admin_needs.placement_groups(),
+            "stoppages": admin_needs.stoppages(),
+            "running": _running(),
+            "start": _first_steps(),
+            **_next_and_last(),
+        }
     return context
 
 
-def waiting_count(request: HttpRequest) -> int:
-    if not request.user.has_perm("campaigns.view_placement"):
-        return 0
-    troubles = [Placement.objects.filter(**match) for _, _, match in _TROUBLES.values()]
-    return sum(rows.values("pk")[:100].count() for rows in [*troubles, Sequence.objects.waiting()])
+def _running() -> dict[str, Any]:
+    beats = list(Heartbeat.objects.values_list("at", flat=True))
+    last = min(beats) if len(beats) >= len(Heartbeat.Role) else None
+    alive = last is not None and clocks.now() - last <= health.patience()
+    return {"last": last, "alive": alive, "problems": health.problems()}
 
 
-def _sequences() -> dict[str, Any]:
-    in_use = Sequence.objects.with_drafts().filter(archived=False)
-    groups = []
-    for stage in (Sequence.Stage.SUBMITTED, Sequence.Stage.SENT_BACK):
-        if rows := list(in_use.filter(stage=stage).order_by("pk")[: SHOWN + 1]):
-            groups.append({"stage": stage, "rows": rows[:SHOWN], "more": len(rows) > SHOWN})
-    return {"sequence_groups": groups}
+def _first_steps() -> dict[str, Any] | None:
+    if Placement.objects.exclude(state__in=(State.DRAFT, State.CANCELLED)).exists():
+        return None
+    return {
+        "account": Account.objects.exists(),
+        "release": Release.objects.filter(archived=False).last(),
+        "sequence": Sequence.objects.filter(archived=False).last(),
+    }
 
 
-def _placements() -> dict[str, Any]:
-    # One query for each state, so that each reads a few rows off the end of an index.
-    latest = Placement.objects.defer("payload").order_by("-instant", "-pk")
-    groups, listed = [], []
-    for state, (heading, action, match) in _TROUBLES.items():
-        if rows := list(latest.filter(**match)[: SHOWN + 1]):
-            group = {"state": state, "heading": heading, "action": action}
-            groups.append({**group, "rows": rows[:SHOWN], "more": len(rows) > SHOWN})
-            listed += rows
+def _next_and_last() -> dict[str, Any]:
+    soonest = Placement.objects.order_by("instant", "pk")
     coming = [
         placement
         for state in (State.SENDING, State.QUEUED, State.SCHEDULED)
-        for placement in latest.filter(state=state).reverse()[:COMING]
-    ][:COMING]
-    out = list(latest.filter(state=State.PUBLISHED)[:COMING])
-    prefetch_related_objects([*listed, *coming, *out], "release", "account")
-    return {"placement_groups": groups, "coming": coming, "out": out}
+        for placement in soonest.filter(state=state)[:SHOWN]
+    ][:SHOWN]
+    out = list(soonest.filter(state=State.PUBLISHED).reverse()[:SHOWN])
+    out.sort(key=lambda placement: placement.published_at or placement.instant, reverse=True)
+    prefetch_related_objects([*coming, *out], "release", "account")
+    paused = Placement.objects.filter(state=State.BLOCKED, cause=Cause.PAUSED).count()
+    return {"coming": coming, "out": out, "held": paused}

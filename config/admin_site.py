@@ -31,12 +31,12 @@ class Site(admin.AdminSite):
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         from campaigns.admin.pages import viewer_zone
-        from config.admin_home import waiting_count
+        from config.admin_needs import waiting_count
 
         context = {**super().each_context(request), "viewer_zone": viewer_zone(request)}
         context |= navigation(request, context["available_apps"])
         # Called by the template, so that a reply with no frame does not pay for it.
-        context["waiting"] = partial(waiting_count, request)
+        context["waiting"] = partial(waiting_count, request.user)
         if port := settings.ONCEWARD_SANDBOX_PORT:
             context["sandbox_url"] = f"http://127.0.0.1:{port}/"
         return context

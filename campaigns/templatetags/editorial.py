@@ -2,9 +2,11 @@
 
 from datetime import UTC, datetime
 from functools import cache
+from zoneinfo import ZoneInfo
 
 from django import template
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.text import slugify
 
@@ -12,7 +14,7 @@ from campaigns.clocks import wall, when_resolve
 from campaigns.models import LedgerEntry, Placement, Rendering, Sequence
 from campaigns.states import Event, State, Verified
 from channels.content import Content
-from channels.models import Account
+from channels.models import Account, Cause
 from channels.providers.base import web_address
 from channels.zones import zone_names
 
@@ -45,10 +47,19 @@ def _badge(kind: str, label: object) -> str:
     return format_html('<span class="state state-{}">{}</span>', kind, label)
 
 
+def state_words(placement: Placement) -> tuple[str, str]:
+    """The state as an editor thinks of it: a name for its colour, and its label."""
+    state = placement.state
+    if placement.verified == Verified.GONE:
+        return ("withdrawn", "Withdrawn") if placement.withdrawn else ("gone", "Gone")
+    if state == State.BLOCKED and placement.cause == Cause.PAUSED:
+        return "paused", "Paused"
+    return state, STATES[state]
+
+
 @register.filter
 def state_badge(placement: Placement) -> str:
-    state = Verified.GONE.value if placement.verified == Verified.GONE else placement.state
-    return _badge(state, STATES[state])
+    return _badge(*state_words(placement))
 
 
 @register.filter
@@ -83,6 +94,33 @@ def local_time(placement: Placement) -> str:
         wall(placement.when.shown),
         placement.zone,
     )
+
+
+@register.filter
+def city(zone: str) -> str:
+    """Etc/GMT+5 keeps its whole name: it is five hours behind GMT."""
+    return zone if zone.startswith("Etc/") else zone.rpartition("/")[2].replace("_", " ")
+
+
+@register.filter
+def day_words(instant: datetime, zone: str) -> str:
+    day, today = (at.astimezone(ZoneInfo(zone)).date() for at in (instant, timezone.now()))
+    near = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}.get((day - today).days)
+    return near or f"{day:%a} {day.day} {day:%b}" + f" {day.year}" * (day.year != today.year)
+
+
+@register.filter
+def clock(instant: datetime, zone: str) -> str:
+    return f"{instant.astimezone(ZoneInfo(zone)):%H:%M}"
+
+
+@register.simple_tag
+def audience_time(placement: Placement, zone: str, instant: datetime | None = None) -> str:
+    """The audience's clock, with its weekday where that is not the one in `zone`."""
+    instant = instant or placement.instant
+    theirs, ours = (instant.astimezone(ZoneInfo(name)) for name in (placement.zone, zone))
+    time = f"{theirs:%H:%M}" if theirs.date() == ours.date() else f"{theirs:%a %H:%M}"
+    return format_html('<span class="theirs">{} in {}</span>', time, city(placement.zone))
 
 
 @register.filter

@@ -1,0 +1,117 @@
+"""A calendar's days and what is on them, at a cost that a crowded day does not raise."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, time, timedelta
+from functools import reduce
+from operator import or_
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.db.models import Count, Q, QuerySet, Value
+
+from campaigns.admin.calendar.choices import Choices
+from campaigns.models import Placement, Release
+from campaigns.states import State
+from campaigns.templatetags.editorial import STATES
+from channels.models import Account
+
+PER_DAY = {"month": 4, "week": 60}
+PER_PAGE = 100
+_SHOWN_STATES = [state for state in State.values if state != State.CANCELLED]
+
+
+@dataclass
+class Run:
+    """One release at one time, on one or more accounts."""
+
+    at: datetime
+    release: Release
+    placements: list[Placement] = field(default_factory=list)
+
+    @property
+    def time(self) -> str:
+        return f"{self.at:%H:%M}"
+
+
+@dataclass
+class Day:
+    date: date
+    link: str  # to the list that starts with it
+    runs: list[Run] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)  # by state, of the whole day
+
+    @property
+    def more(self) -> int:
+        return max(0, self.counts.total() - sum(len(run.placements) for run in self.runs))
+
+    @property
+    def tally(self) -> list[tuple[str, str, int]]:
+        return [(s, STATES[s].lower(), self.counts[s]) for s in _SHOWN_STATES if self.counts[s]]
+
+    @property
+    def hours(self) -> list[tuple[str, list[Run]]]:
+        return [(f"{h:02}", [run for run in self.runs if run.at.hour == h]) for h in range(24)]
+
+
+def _between(choices: Choices, first: date, last: date) -> QuerySet[Placement]:
+    start, end = (
+        datetime.combine(day, time(), ZoneInfo(choices.zone)).astimezone(UTC)
+        for day in (first, last + timedelta(days=1))
+    )
+    rows = Placement.objects.filter(instant__gte=start, instant__lt=end)
+    if choices.account:
+        rows = rows.filter(account=choices.account)
+    # Naming the states leads the database to an index that starts with them; a release's is better.
+    if choices.release:
+        return rows.filter(release=choices.release).exclude(state=State.CANCELLED)
+    return rows.filter(state__in=_SHOWN_STATES)
+
+
+def _ids(rows: QuerySet[Placement]) -> Any:
+    return rows.order_by("instant", "pk").values("pk")
+
+
+def _load(match: Q) -> list[Placement]:
+    rows = Placement.objects.filter(match).order_by("instant", "pk").select_related("release")
+    own = ["account", "instant", "zone", "state", "cause", "verified", "withdrawn", "version"]
+    return list(rows.only(*own, "parts_out", "release__title"))
+
+
+def _fill(choices: Choices, placements: list[Placement], accounts: list[Account]) -> list[Day]:
+    days = {day: Day(day, choices.link(view="list", date=day)) for day in choices.days}
+    by_id, zone = {account.pk: account for account in accounts}, ZoneInfo(choices.zone)
+    runs: dict[tuple[datetime, int], Run] = {}
+    for placement in placements:
+        placement.account = by_id[placement.account_id]
+        if (key := (placement.instant, placement.release_id)) not in runs:
+            run = runs[key] = Run(placement.instant.astimezone(zone), placement.release)
+            days[run.at.date()].runs.append(run)
+        runs[key].placements.append(placement)
+    return list(days.values())
+
+
+def days_capped(choices: Choices, accounts: list[Account]) -> list[Day]:
+    """The first few of each day, and a count of them all."""
+    dates = choices.days
+    each = [_between(choices, day, day) for day in dates]
+    firsts = [_ids(rows)[: PER_DAY[choices.view]] for rows in each]
+    if choices.moved:
+        firsts.append(_ids(_between(choices, dates[0], dates[-1]).filter(pk=choices.moved)))
+    days = _fill(choices, _load(reduce(or_, (Q(pk__in=ids) for ids in firsts))), accounts)
+    first, *rest = (
+        rows.values_list("state").annotate(day=Value(number), count=Count("*"))
+        for number, rows in enumerate(each)
+    )
+    for state, number, count in first.union(*rest, all=True):
+        days[number].counts[state] = count
+    return days
+
+
+def days_listed(choices: Choices, accounts: list[Account]) -> tuple[list[Day], bool]:
+    """One page of the list, and whether there is another."""
+    dates, start = choices.days, (choices.page - 1) * PER_PAGE
+    ids = _ids(_between(choices, dates[0], dates[-1]))[start : start + PER_PAGE + 1]
+    placements = _load(Q(pk__in=ids))
+    days = _fill(choices, placements[:PER_PAGE], accounts)
+    return [day for day in days if day.runs], len(placements) > PER_PAGE
