@@ -9,8 +9,9 @@ from django.http import HttpRequest
 from campaigns import clocks
 from campaigns.admin.pages import viewer_zone
 from campaigns.models import Placement, Release, Sequence
+from campaigns.pauses.covers import covers_load, uncovered
 from campaigns.states import State
-from channels.models import Account, Cause
+from channels.models import Account
 from config import admin_needs
 from publishing import health
 from publishing.models import Heartbeat
@@ -56,13 +57,14 @@ def _first_steps() -> dict[str, Any] | None:
 
 def _next_and_last() -> dict[str, Any]:
     soonest = Placement.objects.order_by("instant", "pk")
+    covers = covers_load()
+    free = uncovered(soonest, covers)
     coming = [
-        placement
-        for state in (State.SENDING, State.QUEUED, State.SCHEDULED)
-        for placement in soonest.filter(state=state)[:SHOWN]
+        *soonest.filter(state=State.SENDING)[:SHOWN],
+        *free.filter(state=State.QUEUED)[:SHOWN],
+        *free.filter(state=State.SCHEDULED)[:SHOWN],
     ][:SHOWN]
     out = list(soonest.filter(state=State.PUBLISHED).reverse()[:SHOWN])
     out.sort(key=lambda placement: placement.published_at or placement.instant, reverse=True)
     prefetch_related_objects([*coming, *out], "release", "account")
-    paused = Placement.objects.filter(state=State.BLOCKED, cause=Cause.PAUSED).count()
-    return {"coming": coming, "out": out, "held": paused}
+    return {"coming": coming, "out": out, "is_paused": bool(covers)}

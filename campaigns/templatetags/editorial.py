@@ -1,5 +1,6 @@
 """States, times and links in an editor's words."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cache
 from zoneinfo import ZoneInfo
@@ -12,6 +13,7 @@ from django.utils.text import slugify
 
 from campaigns.clocks import wall, when_resolve
 from campaigns.models import LedgerEntry, Placement, Rendering, Sequence
+from campaigns.pauses.covers import Cover
 from campaigns.states import Event, State, Verified
 from channels.content import Content
 from channels.models import Account, Cause
@@ -47,19 +49,23 @@ def _badge(kind: str, label: object) -> str:
     return format_html('<span class="state state-{}">{}</span>', kind, label)
 
 
-def state_words(placement: Placement) -> tuple[str, str]:
-    """The state as an editor thinks of it: a name for its colour, and its label."""
+def state_words(placement: Placement, covers: Iterable[Cover] = ()) -> tuple[str, str]:
+    """The state as an editor thinks of it: a name for its colour, and its label.
+
+    A pause blocks a placement only once it is due. With `covers`, it reads as paused before that.
+    """
     state = placement.state
     if placement.verified == Verified.GONE:
         return ("withdrawn", "Withdrawn") if placement.withdrawn else ("gone", "Gone")
-    if state == State.BLOCKED and placement.cause == Cause.PAUSED:
+    waits = state in (State.SCHEDULED, State.QUEUED) and any(c.includes(placement) for c in covers)
+    if waits or (state == State.BLOCKED and placement.cause == Cause.PAUSED):
         return "paused", "Paused"
     return state, STATES[state]
 
 
 @register.filter
-def state_badge(placement: Placement) -> str:
-    return _badge(*state_words(placement))
+def state_badge(placement: Placement, covers: Iterable[Cover] = ()) -> str:
+    return _badge(*state_words(placement, covers))
 
 
 @register.filter

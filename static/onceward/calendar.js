@@ -110,7 +110,8 @@ calendar.addEventListener("drop", (event) => {
   if (!dragged || !cell) return;
   event.preventDefault();
   if (cell === cellOf(dragged)) return;
-  const { pk, time, version, asks } = dragged.dataset;
+  const { pk, version, asks } = dragged.dataset;
+  const { time } = dragged.parentElement.dataset;
   const { date, hour = time.slice(0, 2) } = cell.dataset;
   const fields = { when: `${date}T${hour}${time.slice(2).replace(/:00$/, "")}`, version };
   if (asks === undefined) move(pk, fields);

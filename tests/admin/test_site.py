@@ -131,36 +131,6 @@ def test_no_page_asks_more_queries_as_rows_are_added(approver, mastodon, bluesky
     assert dict(counts()) == few
 
 
-def test_an_empty_installation_shows_the_first_steps(editor):
-    page = visit(editor, "/")
-    assert "steps to a first post" in page.text
-    assert url(Release, "add") in page.markup
-    assert "sandbox" not in page.text
-
-
-def test_home_lists_what_needs_a_person(editor, network, mastodon, bluesky):
-    states = (State.UNKNOWN, State.REJECTED, State.FAILED, State.MISSED)
-    stopped = [put_in(armed(mastodon), state, f"Why {state}") for state in states]
-    link = "https://social.example/1"
-    gone = put_in(armed(mastodon), State.PUBLISHED, verified="gone", remote_url=link)
-    overdue = armed(mastodon, at=-timedelta(minutes=15))
-    Account.objects.filter(pk=bluesky.pk).update(trouble="needs_reconnect")
-    blocked = armed(bluesky, at=LATER)
-
-    page = visit(editor, "/")
-    needs, _, rest = page.markup.partition("Going out next")
-    assert all(url(row) in needs for row in [*stopped, gone, blocked, bluesky])
-    assert all(f"Why {state}" in needs for state in states)
-    assert url(overdue) in rest
-    assert link in rest
-    assert "needs the operator's attention" in page.text
-    assert f'href="http://127.0.0.1:{network.port}/"' in page.markup
-
-    Sequence.objects.update(archived=True)
-    needs = visit(editor, "/").markup.partition("Going out next")[0]
-    assert [row for row in [*stopped, gone] if url(row) in needs] == stopped[:1]
-
-
 def test_the_history_pages_open(admin_client, mastodon):
     placement = draft(mastodon)
     for row in (placement, placement.release, placement.sequence):

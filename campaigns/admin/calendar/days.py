@@ -12,26 +12,26 @@ from django.db.models import Count, Q, QuerySet, Value
 
 from campaigns.admin.calendar.choices import Choices
 from campaigns.models import Placement, Release
+from campaigns.pauses.covers import covers_load
 from campaigns.states import State
-from campaigns.templatetags.editorial import STATES
+from campaigns.templatetags.editorial import STATES, state_words
 from channels.models import Account
 
-PER_DAY = {"month": 4, "week": 60}
+PER_DAY = {"month": 12, "week": 60}
+RUNS_PER_DAY = 3  # of a month
 PER_PAGE = 100
 _SHOWN_STATES = [state for state in State.values if state != State.CANCELLED]
 
 
 @dataclass
 class Run:
-    """One release at one time, on one or more accounts."""
+    """One release at one time and in one state, on one or more accounts."""
 
     at: datetime
     release: Release
+    state: str
+    label: str
     placements: list[Placement] = field(default_factory=list)
-
-    @property
-    def time(self) -> str:
-        return f"{self.at:%H:%M}"
 
 
 @dataclass
@@ -75,17 +75,19 @@ def _ids(rows: QuerySet[Placement]) -> Any:
 def _load(match: Q) -> list[Placement]:
     rows = Placement.objects.filter(match).order_by("instant", "pk").select_related("release")
     own = ["account", "instant", "zone", "state", "cause", "verified", "withdrawn", "version"]
-    return list(rows.only(*own, "parts_out", "release__title"))
+    return list(rows.only(*own, "sequence", "parts_out", "release__title"))
 
 
 def _fill(choices: Choices, placements: list[Placement], accounts: list[Account]) -> list[Day]:
     days = {day: Day(day, choices.link(view="list", date=day)) for day in choices.days}
     by_id, zone = {account.pk: account for account in accounts}, ZoneInfo(choices.zone)
-    runs: dict[tuple[datetime, int], Run] = {}
+    runs: dict[tuple[datetime, int, str], Run] = {}
+    covers = covers_load()
     for placement in placements:
         placement.account = by_id[placement.account_id]
-        if (key := (placement.instant, placement.release_id)) not in runs:
-            run = runs[key] = Run(placement.instant.astimezone(zone), placement.release)
+        state, label = state_words(placement, covers)
+        if (key := (placement.instant, placement.release_id, state)) not in runs:
+            run = runs[key] = Run(placement.instant.astimezone(zone), placement.release, state, label)
             days[run.at.date()].runs.append(run)
         runs[key].placements.append(placement)
     return list(days.values())
@@ -99,6 +101,12 @@ def days_capped(choices: Choices, accounts: list[Account]) -> list[Day]:
     if choices.moved:
         firsts.append(_ids(_between(choices, dates[0], dates[-1]).filter(pk=choices.moved)))
     days = _fill(choices, _load(reduce(or_, (Q(pk__in=ids) for ids in firsts))), accounts)
+    if choices.view == "month":
+        for day in days:
+            later = day.runs[RUNS_PER_DAY:]
+            day.runs[RUNS_PER_DAY:] = [
+                run for run in later if any(p.pk == choices.moved for p in run.placements)
+            ]
     first, *rest = (
         rows.values_list("state").annotate(day=Value(number), count=Count("*"))
         for number, rows in enumerate(each)

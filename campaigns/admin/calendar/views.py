@@ -18,6 +18,7 @@ from campaigns.compose import placement_content
 from campaigns.dragging import Drag, asks_review, placement_drag
 from campaigns.editing import why_fixed
 from campaigns.models import Placement, Release
+from campaigns.pauses.covers import covers_load
 from campaigns.states import ARMED, State
 from campaigns.templatetags.editorial import city
 from channels.errors import Refused
@@ -75,6 +76,7 @@ def calendar_card(request: HttpRequest, pk: int) -> HttpResponse:
         "placement": placement,
         "copy": placement.frozen if frozen else placement_content(placement),
         "zone": zone,
+        "covers": covers_load(),
         "shown": LocalTimeField().prepare_value(shown),
         "fixed": why_fixed(placement),
         "is_armed": placement.state in ARMED,
