@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
-# Name, URL name, and the right that its page asks for. Any other model is listed under "More".
-_MAIN = [
-    ("Calendar", "calendar", "campaigns.view_placement"),
-    ("Releases", "campaigns_release_changelist", "campaigns.view_release"),
-    ("Sequences", "campaigns_sequence_changelist", "campaigns.view_sequence"),
-    ("Media", "campaigns_asset_changelist", "campaigns.view_asset"),
-    ("Results", "results", "campaigns.view_placement"),
-    ("Accounts", "channels_account_changelist", "channels.view_account"),
-]
+# A model's name, or the URL name of a page of our own. Any other model is listed under "More".
+_MAIN = {
+    "calendar": "Calendar",
+    "Release": "Releases",
+    "Sequence": "Sequences",
+    "Asset": "Media",
+    "results": "Results",
+    "Account": "Accounts",
+}
+_OWN_PAGES = ("calendar", "results")
 # Pages that belong to a section without being under its address.
 _WITHIN = {"release": "Releases"}
 
@@ -33,14 +34,11 @@ def navigation(request: HttpRequest, apps: list[dict[str, Any]]) -> dict[str, An
     def section(name: str, url: str) -> Section:
         return Section(name, url, request.path.startswith(url) or name == within)
 
-    models = {m["admin_url"]: m["name"] for app in apps for m in app["models"] if m["admin_url"]}
-    main = []
-    for name, url_name, right in _MAIN:
-        try:
-            url = reverse(f"admin:{url_name}")
-        except NoReverseMatch:
-            continue
-        if models.pop(url, None) or request.user.has_perm(right):
-            main.append(section(name, url))
-    more = sorted((section(name, url) for url, name in models.items()), key=lambda s: s.name)
+    models = [model for app in apps for model in app["models"] if model["admin_url"]]
+    urls = {model["object_name"]: model["admin_url"] for model in models}
+    if request.user.has_perm("campaigns.view_placement"):
+        urls |= {name: reverse(f"admin:{name}") for name in _OWN_PAGES}
+    main = [section(name, urls[key]) for key, name in _MAIN.items() if key in urls]
+    more = [section(m["name"], m["admin_url"]) for m in models if m["object_name"] not in _MAIN]
+    more.sort(key=lambda section: section.name)
     return {"sections": main, "more_sections": more, "in_more": any(s.current for s in more)}

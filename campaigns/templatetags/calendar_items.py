@@ -36,7 +36,7 @@ def _item(context: template.Context, placement: Placement, spoken: str) -> str:
     choices = context["choices"]
     return format_html(
         '<a class="item" id="item-{pk}" href="{url}" draggable="{moves}" data-pk="{pk}" '
-        'data-version="{version}"{asks} title="{account}" aria-label="{account}: {spoken}">'
+        'data-version="{version}"{asks} title="{name}" aria-label="{name}">'
         '{mark}<span class="who">{account}</span> {theirs}</a>',
         pk=placement.pk,
         url=reverse("admin:campaigns_placement_change", args=[placement.pk]),
@@ -44,7 +44,7 @@ def _item(context: template.Context, placement: Placement, spoken: str) -> str:
         version=placement.version,
         asks=" data-asks" * (moves and asks_review(placement, by_approver=context["may_arm"])),
         account=placement.account.label,
-        spoken=spoken,
+        name=f"{placement.account}: {spoken}",
         mark=account_mark(placement.account),
         theirs=audience_time(placement, choices.zone) if choices.view == "list" else "",
     )

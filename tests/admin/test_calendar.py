@@ -34,7 +34,7 @@ def _first_of_march(clock):
 
 def items(page):
     """Each item's spoken name, by its placement's id."""
-    found = re.findall(r'id="item-(\d+)"[^>]*aria-label="([^"]*)"', page.markup)
+    found = re.findall(r'id="item-(\d+)"[^>]*title="([^"]*)"', page.markup)
     return {int(pk): html.unescape(name) for pk, name in found}
 
 

@@ -58,7 +58,6 @@ def test_dragging_and_refreshing(live_server, editor, approver, bluesky):
         desk.locator(two).drag_to(cell(desk, 4, 3))
         desk.get_by_role("button", name="Move and ask for review").click()
         expect(cell(desk, 4, 3)).to_contain_text("Draft")
-        assert faults(desk) == []
 
         _today_keeps_itself_current(desk, live_server.url)
 

@@ -87,7 +87,9 @@ def _fill(choices: Choices, placements: list[Placement], accounts: list[Account]
         placement.account = by_id[placement.account_id]
         state, label = state_words(placement, covers)
         if (key := (placement.instant, placement.release_id, state)) not in runs:
-            run = runs[key] = Run(placement.instant.astimezone(zone), placement.release, state, label)
+            run = runs[key] = Run(
+                placement.instant.astimezone(zone), placement.release, state, label
+            )
             days[run.at.date()].runs.append(run)
         runs[key].placements.append(placement)
     return list(days.values())
