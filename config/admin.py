@@ -1,4 +1,4 @@
-"""Users and groups, with tick boxes: the stock pickers need inline styles, which the CSP forbids."""
+"""Users and groups, with tick boxes: the stock pickers use inline styles, against the CSP."""
 
 from django import forms
 from django.contrib import admin

@@ -1,7 +1,7 @@
 """What a calendar shows, as its address says."""
 
+import datetime as dt
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
 from typing import Any
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
@@ -24,7 +24,7 @@ LIST_DAYS = 28
 @dataclass(frozen=True)
 class Choices:
     view: str
-    date: date
+    date: dt.date
     zone: str
     account: Account | None
     release: Release | None
@@ -32,21 +32,21 @@ class Choices:
     moved: int | None  # shown even on a day that is full
 
     @property
-    def days(self) -> list[date]:
+    def days(self) -> list[dt.date]:
         if self.view == "list":
             first, count = self.date, LIST_DAYS
         elif self.view == "week":
             first, count = _monday(self.date), 7
         else:
             first = _monday(self.date.replace(day=1))
-            count = (_monday(self.step(1) - timedelta(days=1)) - first).days + 7
-        return [first + timedelta(days=n) for n in range(count)]
+            count = (_monday(self.step(1) - dt.timedelta(days=1)) - first).days + 7
+        return [first + dt.timedelta(days=n) for n in range(count)]
 
-    def step(self, by: int) -> date:
+    def step(self, by: int) -> dt.date:
         """A day in the next (1) or the previous (-1) period."""
         if self.view == "month":
-            return (self.date.replace(day=15) + timedelta(days=30 * by)).replace(day=1)
-        return self.date + timedelta(days=by * (7 if self.view == "week" else LIST_DAYS))
+            return (self.date.replace(day=15) + dt.timedelta(days=30 * by)).replace(day=1)
+        return self.date + dt.timedelta(days=by * (7 if self.view == "week" else LIST_DAYS))
 
     def link(self, **changes: Any) -> str:
         to = replace(self, **{"page": 1, **changes})
@@ -61,8 +61,8 @@ class Choices:
         return "?" + urlencode({name: value for name, value in query.items() if value})
 
 
-def _monday(day: date) -> date:
-    return day - timedelta(days=day.weekday())
+def _monday(day: dt.date) -> dt.date:
+    return day - dt.timedelta(days=day.weekday())
 
 
 class _Form(forms.Form):
@@ -104,7 +104,7 @@ def choices_read(request: HttpRequest) -> tuple[Choices, list[str]]:
     return choices, problems
 
 
-def _opening_day(release: Release | None, zone: str) -> date:
+def _opening_day(release: Release | None, zone: str) -> dt.date:
     """Today, or for one release the day of its next placement, or else of its last."""
     at = clocks.now()
     if release:
