@@ -1,4 +1,4 @@
-// Bringing the parts of a page that are marked `data-live` up to date, in place.
+// Bringing the parts of a page that are marked `data-refresh` up to date, in place.
 
 export class LoggedOut extends Error {}
 
@@ -40,7 +40,7 @@ function replace(part, fresh) {
 export async function refresh(url, { force = false } = {}) {
   const page = new DOMParser().parseFromString(await (await request(url)).text(), "text/html");
   let current = true;
-  for (const part of document.querySelectorAll("[data-live]")) {
+  for (const part of document.querySelectorAll("[data-refresh]")) {
     const fresh = page.getElementById(part.id);
     if (!fresh || fresh.innerHTML === part.innerHTML) continue;
     if (force || !isInUse(part)) replace(part, fresh);

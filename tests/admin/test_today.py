@@ -15,7 +15,7 @@ LATER = timedelta(days=2)
 
 
 def part(page, name):
-    return page.markup.partition(f'id="{name}"')[2].partition("data-live")[2].split("data-live")[0]
+    return page.markup.partition(f'id="{name}"')[2].partition("data-refresh")[2].split("data-refresh")[0]
 
 
 def waiting(page):
