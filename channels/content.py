@@ -1,11 +1,14 @@
 """What is sent: the payload that arming freezes, in no network's own format."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from django.core.files.storage import default_storage
 
 from channels.failures import Rejected
+
+_CHUNK_BYTES = 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,13 @@ class StoredFile:
                 return file.read(length)
         except OSError:
             raise Rejected("One of its files is missing from the media folder.") from None
+
+    def chunks(self) -> Iterator[bytes]:
+        for offset in range(0, self.size, _CHUNK_BYTES):
+            length = min(_CHUNK_BYTES, self.size - offset)
+            if len(chunk := self.read(offset, length)) < length:
+                raise Rejected("One of its files is cut short in the media folder.")
+            yield chunk
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,15 @@ class Content:
     card: Card | None = None
     video: Video | None = None
     first_comment: bool = False  # the last part answers the first, and is no part of the thread
+
+    def is_comment(self, part: int) -> bool:
+        return self.first_comment and 0 < part == len(self.parts) - 1
+
+    def part_name(self, part: int) -> str:
+        """What messages call a part, at the start of a sentence."""
+        if self.is_comment(part):
+            return "The first comment"
+        return f"Part {part + 1}" if len(self.parts) - self.first_comment > 1 else "The text"
 
     def to_json(self) -> dict[str, Any]:
         return {

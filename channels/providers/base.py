@@ -9,8 +9,9 @@ from urllib.parse import quote
 from django.conf import settings
 
 from channels import http
-from channels.content import Content
+from channels.content import Content, StoredFile
 from channels.failures import Credential, Failure, Rejected, Unknown
+from channels.providers.checks import form_problems, media_problems
 from channels.providers.types import (
     Abilities,
     Counts,
@@ -24,12 +25,13 @@ from channels.providers.types import (
     Sighting,
     Step,
 )
-from channels.text import graphemes, links, printable
+from channels.text import graphemes, printable
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 # How much further back than our own time a search looks, in case the server's clock is behind.
 CLOCK_SKEW = timedelta(minutes=5)
+_SLOWEST_UPLOAD = 50_000  # bytes a second
 
 
 class Provider(ABC):
@@ -56,30 +58,14 @@ class Provider(ABC):
 
     def problems(self, content: Content) -> Iterator[str]:
         """Why the network would refuse this content, or would drop some of it."""
-        can = self.abilities
         for index, text in enumerate(content.parts):
-            what = f"Part {index + 1}" if len(content.parts) > 1 else "The text"
-            if not text.strip() and (index or not content.pictures):
+            what = content.part_name(index)
+            if not text.strip() and (index or not (content.pictures or content.video)):
                 yield f"{what} is empty."
             elif problem := self.length_problem(text, content.content_warning):
                 yield f"{what} is too long: {problem}."
-        if content.content_warning and not can.content_warning:
-            yield f"{self.title} has no content warnings."
-        if content.language and not can.language:
-            yield f"{self.title} has no language tags."
-        if content.visibility not in can.visibilities:
-            yield f"{self.title} has no {content.visibility} posts."
-        if content.card and can.card == "none":
-            yield f"{self.title} has no link cards."
-        if content.card and can.card == "fetched" and not any(links(content.parts[0])):
-            yield f"{self.title} makes its card from a link in the text, and the text has none."
-        if len(content.pictures) > can.max_pictures:
-            yield f"{self.title} takes {can.max_pictures} pictures, not {len(content.pictures)}."
-        for number, picture in enumerate(content.pictures, 1):
-            if len(picture.alt) > can.alt_length:
-                yield f"Picture {number}'s alt text is over {can.alt_length:,} characters."
-            if picture.size > can.picture_bytes:
-                yield f"Picture {number} cannot be made smaller than {can.picture_bytes:,} bytes."
+        yield from form_problems(content, self.abilities, self.title)
+        yield from media_problems(content, self.abilities, self.title)
 
     def length_problem(self, text: str, content_warning: str) -> str | None:
         length, limit = self.length(text, content_warning), self.abilities.max_length
@@ -163,13 +149,13 @@ class Provider(ABC):
 
     # For subclasses
 
-    @property
-    def upload_seconds(self) -> float:
-        return 4 * settings.ONCEWARD_REQUEST_SECONDS
+    def upload_seconds(self, file: StoredFile) -> float:
+        return 2 * settings.ONCEWARD_REQUEST_SECONDS + file.size / _SLOWEST_UPLOAD
 
     @property
     def is_sandbox(self) -> bool:
-        return self.login.server == f"http://127.0.0.1:{settings.ONCEWARD_SANDBOX_PORT}"
+        sandbox = f"http://127.0.0.1:{settings.ONCEWARD_SANDBOX_PORT}/"
+        return f"{self.login.server}/".startswith(sandbox)
 
     def request(
         self, method: str, path: str, token: str = "", server: str | None = None, **options: Any

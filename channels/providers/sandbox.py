@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from channels.content import Picture
+from channels.content import StoredFile
 from channels.failures import AlreadyExists, Credential, RateLimit, Rejected, Unknown
 from channels.http import Reply
 from channels.providers.base import Provider, count, segment, web_address
@@ -24,9 +24,11 @@ from channels.providers.types import (
     Setting,
     Sighting,
     Step,
+    VideoLimits,
 )
 
 CHUNK_BYTES = 64 * 1024
+MOST_CHUNKS = 10  # each is an attempt on record
 
 
 class Sandbox(Provider):
@@ -42,6 +44,7 @@ class Sandbox(Provider):
         picture_bytes=1_000_000,
         picture_side=2000,
         alt_length=1000,
+        video=VideoLimits(50 * 1024 * 1024, max_seconds=600, max_side=3840),
         deletes=True,
         counts=("likes", "reposts", "replies", "views"),
     )
@@ -62,34 +65,34 @@ class Sandbox(Provider):
 
     def next_step(self, send: Send) -> Step:
         uploads = []
-        for number, picture in enumerate(send.pictures, 1):
-            name = f"picture {number}"
+        for name, file in send.files.items():
             if not (upload := send.handles.get(name)):
-                return Step(f"start {name}", partial(self._start_upload, name, picture))
-            if upload["received"] < picture.size:
-                return Step(f"upload {name}", partial(self._upload, name, picture, upload))
+                return Step(f"start {name}", partial(self._start_upload, name, file))
+            if upload["received"] < file.size:
+                return Step(f"upload {name}", partial(self._upload, name, file, upload))
             uploads.append(upload["id"])
         if "draft" not in send.handles:
             return Step("draft", partial(self._draft, send, uploads))
         return Step("publish", partial(self._publish, send.handles["draft"]), publishes=True)
 
-    def _start_upload(self, name: str, picture: Picture) -> Progress:
-        body = {"size": picture.size, "mime": picture.mime, "alt": picture.alt}
+    def _start_upload(self, name: str, file: StoredFile) -> Progress:
+        body = {"size": file.size, "mime": file.mime, "alt": file.alt}
         upload_id = self.required(self._call("POST", "uploads", json=body), "id")
         return Progress({name: {"id": upload_id, "received": 0}})
 
-    def _upload(self, name: str, picture: Picture, upload: dict[str, Any]) -> Progress:
+    def _upload(self, name: str, file: StoredFile, upload: dict[str, Any]) -> Progress:
         offset = upload["received"]
         reply = self._call(
             "PUT",
             f"uploads/{segment(upload['id'])}",
             params={"offset": offset},
-            data=picture.read(offset, CHUNK_BYTES),
+            data=file.read(offset, max(CHUNK_BYTES, file.size // MOST_CHUNKS + 1)),
+            seconds=self.upload_seconds(file),
         )
         return Progress({name: {**upload, "received": int(self.required(reply, "received"))}})
 
     def _draft(self, send: Send, uploads: list[str]) -> Progress:
-        parent = send.out[-1].id if send.out else None
+        parent = send.parent.id if send.parent else None
         body = {"text": send.text, "reply_to": parent, "uploads": uploads}
         return Progress({"draft": self.required(self._call("POST", "drafts", json=body), "id")})
 

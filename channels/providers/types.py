@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any, Literal
 from uuid import UUID, uuid5
 
-from channels.content import Content, Picture
+from channels.content import Content, Picture, Video
 
 
 class Recovery(StrEnum):
@@ -24,6 +24,9 @@ class VideoLimits:
     max_bytes: int
     max_seconds: float
     max_side: int
+    max_pixels: int | None = None  # width times height
+    alt_length: int | None = None  # where it differs from a picture's
+    with_pictures: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Abilities:
     visibilities: tuple[str, ...] = ("public",)
     card: Literal["supplied", "fetched", "none"] = "none"  # who makes the link card: we, or they
     video: VideoLimits | None = None
+    requires: tuple[Literal["picture", "video"], ...] = ()  # a post must have one of these
     threads: bool = True
     first_comment: bool = True
     deletes: bool = False
@@ -134,6 +138,23 @@ class Send:
     @property
     def pictures(self) -> tuple[Picture, ...]:
         return () if self.out else self.content.pictures
+
+    @property
+    def video(self) -> Video | None:
+        return None if self.out else self.content.video
+
+    @property
+    def files(self) -> dict[str, Picture | Video]:
+        """This part's media in order, by names that suit a step and its handle."""
+        pictures = {f"picture {n}": picture for n, picture in enumerate(self.pictures, 1)}
+        return {**pictures, **({"video": self.video} if self.video else {})}
+
+    @property
+    def parent(self) -> Post | None:
+        """The post that this part answers: the one before, or for a first comment the first."""
+        if not self.out:
+            return None
+        return self.out[0 if self.content.is_comment(self.part) else -1]
 
     @property
     def part_key(self) -> UUID:

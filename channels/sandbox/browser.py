@@ -35,7 +35,8 @@ def render(template: str, values: dict[str, Any], status: int = 200) -> Reply:
         "Referrer-Policy": "same-origin",
         "Content-Security-Policy": (
             f"default-src 'none'; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}';"
-            " img-src 'self' data:; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+            " img-src 'self' data:; media-src 'self'; connect-src 'self';"
+            " base-uri 'none'; frame-ancestors 'none'"
         ),
     }
     return Reply(status, engine.get_template(template).render(context).encode(), headers)

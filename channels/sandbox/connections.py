@@ -34,7 +34,7 @@ class Connection(BaseHTTPRequestHandler):
         request = Request(self.command, path, dict(parse_qsl(query)), self.headers, body)
         self.server.answer(self, request)
 
-    do_GET = do_POST = do_PUT = do_DELETE = _serve
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _serve
 
     def _refuse(self, status: int, error: str) -> None:
         self.close_connection = True

@@ -1,20 +1,21 @@
 """The accounts, posts and switches that every dialect shares."""
 
-import base64
 import bisect
-import hashlib
 import re
-import secrets
 import threading
 import time
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .faults import Faults
-from .records import COUNTS, DIALECTS, Account, Draft, Picture, Post
+from .records import COUNTS, Account, Draft, Picture, Post
 from .state_file import Record, StateFile
 
+if TYPE_CHECKING:
+    from .dialect import Dialect
+
+T = TypeVar("T")
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
 
 
@@ -22,6 +23,7 @@ class Network(Faults):
     honour_keys = True
     max_characters = 500
     image_size_limit = 16 * 1024 * 1024
+    video_size_limit = 99 * 1024 * 1024
     media_ready_after = 0
     source_endpoint = True
     page_size = 40
@@ -29,13 +31,16 @@ class Network(Faults):
     session_seconds: float = 7200
     single_use_refresh = False
     omit_refresh_token = False
-    blob_limit = 5 * 1024 * 1024
+    blob_limit = 50 * 1024 * 1024
     app_view = True  # without one, a PDS has no counts
     auto_callbacks = True
     token_expires_at: float | None = None
 
-    def __init__(self, port: int, state_file: str | Path | None) -> None:
+    def __init__(
+        self, port: int, state_file: str | Path | None, dialects: dict[str, "Dialect"]
+    ) -> None:
         super().__init__()
+        self.dialects = dialects
         self.port = port
         self.url = f"http://127.0.0.1:{port}"
         self.lock = threading.RLock()
@@ -55,6 +60,7 @@ class Network(Faults):
         self.apps: dict[str, dict[str, Any]] = {}
         self.codes: dict[str, dict[str, Any]] = {}
         self.refreshed_at: dict[str, float] = {}
+        self._states: dict[type, Any] = {}
         self._last_numbers: dict[int, int] = {}
         self._file = StateFile(state_file) if state_file else None
         for record in self._file.load() if self._file else ():
@@ -71,30 +77,30 @@ class Network(Faults):
 
     def add_account(self, dialect: str, name: str) -> dict[str, str]:
         """Returns the account's settings for Onceward, with new credentials if it had none."""
-        if dialect not in DIALECTS:
-            raise ValueError(f"The network must be one of {', '.join(DIALECTS)}, not {dialect!r}.")
+        if not (api := self.dialects.get(dialect)):
+            known = ", ".join(self.dialects)
+            raise ValueError(f"The network must be one of {known}, not {dialect!r}.")
         if not NAME.fullmatch(name):
             raise ValueError(
                 f"{name!r} cannot be a name: use up to 63 letters, digits, dots and dashes."
             )
         with self.lock:
-            account = self.accounts.get(name) or Account(_account_id(dialect, name), name, dialect)
+            account = self.accounts.get(name) or Account(api.account_id(name), name, dialect)
             holder = self.known_as.get(account.handle, account)
             if holder is not account or account.dialect != dialect:
-                raise ValueError(f"{holder.name} is already a {DIALECTS[holder.dialect]} account.")
+                title = self.dialects[holder.dialect].title
+                raise ValueError(f"{holder.name} is already a {title} account.")
             if not account.secret:
-                if dialect == "bluesky":
-                    account.secret = "-".join(secrets.token_hex(2) for _ in range(4))
-                else:
-                    account.secret = secrets.token_hex(20)
-                    account.tokens[account.secret] = ["read", "write"]
+                api.issue(account)
                 self.save(account)
-            return self.settings(account)
+            return api.settings(self, account)
 
-    def settings(self, account: Account) -> dict[str, str]:
-        if account.dialect == "bluesky":
-            return {"server": self.url, "handle": account.handle, "app_password": account.secret}
-        return {"server": self.url, "access_token": account.secret}
+    def state(self, kind: type[T]) -> T:
+        """This sandbox's one `kind()`: a simulator's own switches and memory, until it exits."""
+        with self.lock:
+            if kind not in self._states:
+                self._states[kind] = kind()
+            return self._states[kind]
 
     def revoke(self, name: str) -> None:
         with self.lock:
@@ -123,9 +129,8 @@ class Network(Faults):
         return post
 
     def post_url(self, name: str, post_id: str) -> str:
-        if post_id.startswith("at://"):
-            return f"{self.url}/profile/{self.accounts[name].id}/post/{post_id.rpartition('/')[2]}"
-        return f"{self.url}/@{name}/{post_id}"
+        account = self.accounts[name]
+        return self.url + self.dialects[account.dialect].post_path(account, post_id)
 
     def delete_post(self, id: str) -> None:
         with self.lock:
@@ -187,11 +192,3 @@ class Network(Faults):
 
 def by_number(post: Post) -> int:
     return post.number
-
-
-def _account_id(dialect: str, name: str) -> str:
-    # From the name, so that an account made again after a restart is the same identity.
-    digest = hashlib.sha256(name.encode()).digest()
-    if dialect == "bluesky":
-        return "did:plc:" + base64.b32encode(digest).decode().lower()[:24]
-    return str(int.from_bytes(digest[:7]))

@@ -1,19 +1,21 @@
 """The timeline that a person watches, and its switches."""
 
 import json
+import re
 import zlib
 from typing import Any
 
-from .bluesky import post_uri
 from .browser import guard, render
 from .faults import Fault
+from .files import file_type
 from .network import Network
-from .pictures import picture_type
-from .records import DIALECTS, Account, Post
+from .records import Account, Post
+from .simulators.bluesky.pds import post_uri
 from .threads import threads
 from .wire import Refusal, Reply, Request, Route, Routes, iso
 
 NEWEST = 100
+READERS = 25
 WAITING = {
     Fault.LOSE_REPLY: "The next post will go out, and its reply will be lost.",
     Fault.RATE_LIMIT: "The next post will get a 429, as will any in the minute after.",
@@ -72,11 +74,29 @@ def picture(net: Network, request: Request, id: str) -> Reply:
     data = net.uploads[id].data
     # Never the uploader's own type, which could make a page of it.
     headers = {
-        "Content-Type": picture_type(data) or "application/octet-stream",
+        "Content-Type": file_type(data) or "application/octet-stream",
         "X-Content-Type-Options": "nosniff",
         "Cache-Control": "max-age=3600",
     }
+    # Players ask for a video in pieces.
+    asked = re.fullmatch(r"bytes=(\d{1,12})-(\d{0,12})", request.headers.get("Range", ""))
+    if asked and (piece := data[int(asked[1]) : int(asked[2] or len(data)) + 1]):
+        last = int(asked[1]) + len(piece) - 1
+        return Reply(
+            206, piece, headers | {"Content-Range": f"bytes {asked[1]}-{last}/{len(data)}"}
+        )
     return Reply(200, data, headers)
+
+
+@pages.route("POST", "/react/*")
+def react(net: Network, request: Request, count: str) -> Reply:
+    post = net.live.get(str(request.data.get("id")))
+    if not post or count not in net.dialects[post.dialect].counts:
+        return home(net, request, 404, error="That post is not here, or has no such count.")
+    # For each reader who reacts, others have only looked.
+    more = {count: 1} | {"views": READERS}
+    net.set_counts(post.id, **{name: post.counts[name] + more[name] for name in more})
+    return Reply(303, headers={"Location": f"/#post-{post.number}"})
 
 
 @pages.route("POST", "/control/*")
@@ -126,7 +146,7 @@ def _show(
         "total": len(net.live),
         "shown": len(posts),
         "accounts": accounts,
-        "dialects": list(DIALECTS.items()),
+        "dialects": [(api.name, api.title) for api in net.dialects.values()],
     }
     return render("timeline.html", values | more, status)
 
@@ -134,12 +154,13 @@ def _show(
 def _account(net: Network, account: Account) -> dict[str, Any]:
     waiting = net.waiting_faults(account.name)
     reset = net.limited_until(account.name, "publish")
-    settings = net.settings(account)
+    api = net.dialects[account.dialect]
+    settings = api.settings(net, account)
     return {
         "name": account.name,
         "dialect": account.dialect,
-        "network": DIALECTS[account.dialect],
-        "credential": "app password" if account.dialect == "bluesky" else "token",
+        "network": api.title,
+        "credential": api.credential,
         "revoked": not account.secret,
         "waiting": [WAITING.get(fault, f"Next fault: {fault}.") for fault in waiting],
         "limited_until": iso(reset) if reset else "",

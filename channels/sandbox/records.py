@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-DIALECTS = {"mastodon": "Mastodon", "bluesky": "Bluesky", "sandbox": "Sandbox"}
 COUNTS = ("likes", "reposts", "replies", "views")
 
 
@@ -20,6 +19,8 @@ class Account:
     generation: int = 0
     callback_url: str = ""
     callback_secret: str = ""
+    # Whatever else one network keeps of an account, as JSON.
+    extra: dict[str, Any] = field(default_factory=dict)
 
     @property
     def handle(self) -> str:
@@ -28,6 +29,8 @@ class Account:
 
 @dataclass
 class Picture:
+    """An upload, which may be a video."""
+
     id: str
     account: str
     data: bytes = field(repr=False)
@@ -37,6 +40,10 @@ class Picture:
     size: int = 0
     polls_left: int = 0
     attached: bool = False
+
+    @property
+    def is_video(self) -> bool:
+        return self.mime.startswith("video/")
 
 
 @dataclass
@@ -55,11 +62,20 @@ class Post:
     language: str | None = None
     reply_to: str | None = None
     pictures: list[Picture] = field(default_factory=list)
+    video: Picture | None = None
     card: dict[str, Any] | None = None
     record: dict[str, Any] | None = None
     key: str | None = None
     edited_at: float | None = None
     counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(COUNTS, 0))
+    # Whatever else one network keeps of a post, as JSON.
+    extra: dict[str, Any] = field(default_factory=dict)
+
+
+def media(files: list[Picture]) -> dict[str, Any]:
+    """Uploads, sorted into a post's fields."""
+    video = next((file for file in files if file.is_video), None)
+    return {"pictures": [file for file in files if not file.is_video], "video": video}
 
 
 @dataclass

@@ -5,17 +5,19 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-from . import bluesky, callbacks, mastodon, native, oauth, page
+from . import callbacks, page
 from .connections import Connection, Listener
+from .dialect import Dialect
 from .faults import KINDS, Fault
 from .network import Network
 from .records import Call, Post
-from .wire import HTML, Dialect, Refusal, Reply, Request, Route
+from .simulators import DIALECTS
+from .wire import HTML, Refusal, Reply, Request, Route
 
-APIS = (mastodon.api, bluesky.api, native.api, oauth.api)
 BAD_GATEWAY = "<html><body><h1>502 Bad Gateway</h1></body></html>"
 MAINTENANCE = b"<html><body><h1>We will be back soon</h1></body></html>"
 
@@ -26,7 +28,7 @@ class Sandbox(Network):
     def __init__(self, port: int = 0, state_file: str | Path | None = None) -> None:
         listener = Listener(port, self._answer)
         try:
-            super().__init__(listener.server_address[1], state_file)
+            super().__init__(listener.server_address[1], state_file, DIALECTS)
         except Exception:
             listener.close()
             raise
@@ -35,12 +37,15 @@ class Sandbox(Network):
         self._listener: Listener | None = listener
         self._in_flight: dict[str | None, set[Connection]] = defaultdict(set)
         self._peaks: Counter[str | None] = Counter()
+        self._services = ExitStack()
 
     def start(self) -> Self:
         self._listener = self._listener or Listener(self.port, self._answer)
         if not self._listener.is_open:
             self.stopped = threading.Event()
             self._listener.open()
+            for api in self.dialects.values():
+                self._services.enter_context(api.serving(self))
         return self
 
     def stop(self) -> None:
@@ -48,6 +53,7 @@ class Sandbox(Network):
         if listener:
             listener.close()
         self.stopped.set()
+        self._services.close()
 
     def serve_forever(self) -> None:
         try:
@@ -68,8 +74,7 @@ class Sandbox(Network):
         with self.lock:
             account = self.accounts[name]
             post = self.new_post(account, text, created_at, content_warning=content_warning)
-            if account.dialect == "bluesky":
-                bluesky.give_record(account, post)
+            self.dialects[account.dialect].written_by_hand(account, post)
             self.save(post)
             return post
 
@@ -88,7 +93,7 @@ class Sandbox(Network):
         return self._peaks[name]
 
     def _answer(self, connection: Connection, request: Request) -> None:
-        for api in APIS:
+        for api in self.dialects.values():
             if found := api.find(request):
                 return self._call(connection, request, api, *found)
         if found := page.pages.find(request):

@@ -44,7 +44,9 @@ class StateFile:
                 case "Picture":
                     yield _picture(fields)
                 case "Post":
-                    yield Post(**fields | {"pictures": [_picture(p) for p in fields["pictures"]]})
+                    pictures = [_picture(picture) for picture in fields["pictures"]]
+                    video = fields.get("video") and _picture(fields["video"])
+                    yield Post(**fields | {"pictures": pictures, "video": video})
 
     def _run(self, sql: str, *values: str) -> list[Any]:
         with closing(sqlite3.connect(self.path, isolation_level=None)) as database:

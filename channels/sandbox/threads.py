@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .bluesky_lexicon import LINK
 from .network import Network
-from .records import DIALECTS, Post
+from .records import Post
+from .simulators.bluesky.lexicon import LINK
 from .text import URL
 from .wire import iso
 
@@ -22,13 +22,14 @@ def threads(net: Network, posts: list[Post]) -> list[list[dict[str, Any]]]:
 
 
 def _dress(net: Network, post: Post) -> dict[str, Any]:
-    card = post.card or {}
+    api, card = net.dialects[post.dialect], post.card or {}
     thumb = f"{post.account}:{card['thumb']['ref']['$link']}" if "thumb" in card else ""
     copies = net.copies[post.account, post.text]
     return {
         "post": post,
         "path": post.url.removeprefix(net.url),
-        "network": DIALECTS[post.dialect],
+        "network": api.title,
+        "counts": [(name, post.counts[name]) for name in api.counts],
         "time": iso(post.created_at),
         "pieces": _pieces(post),
         "card_link": _web_link(card.get("uri", "")),

@@ -41,11 +41,14 @@ def iso(at: float) -> str:
 
 
 class Refusal(Exception):
-    """Ends a call with a JSON error."""
+    """Ends a call with a JSON error. A dict is the whole body, in the network's own form."""
 
-    def __init__(self, status: int, error: str, message: str | None = None) -> None:
+    def __init__(
+        self, status: int, error: str | dict[str, Any], message: str | None = None
+    ) -> None:
         super().__init__(error)
-        self.reply = as_json({"error": error} | ({"message": message} if message else {}), status)
+        body = error if isinstance(error, dict) else {"error": error}
+        self.reply = as_json(body | ({"message": message} if message else {}), status)
 
 
 class Unreadable(Exception):
@@ -89,12 +92,13 @@ class Request:
         return {}
 
     def _parts(self) -> list[tuple[str, Any]]:
-        head = f"Content-Type: {self.headers['Content-Type']}\r\n\r\n".encode()
+        # Split by hand: a mail parser goes line by line, which takes seconds over a video.
+        boundary = f"\r\n--{self.headers.get_boundary()}".encode()
         parts = []
-        for part in BytesParser().parsebytes(head + self.body).walk():
-            name = part.get_param("name", header="Content-Disposition")
-            data = part.get_payload(decode=True)
-            if isinstance(name, str) and isinstance(data, bytes):
+        for chunk in (b"\r\n" + self.body).split(boundary)[1:-1]:
+            head, _, data = chunk.partition(b"\r\n\r\n")
+            part = BytesParser().parsebytes(head.lstrip())
+            if isinstance(name := part.get_param("name", header="Content-Disposition"), str):
                 is_file = part.get_filename() is not None
                 parts.append((name, (data, part.get_content_type()) if is_file else data.decode()))
         return parts
@@ -120,14 +124,15 @@ class Route:
 
 
 class Routes:
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
+        self.prefix = prefix
         self._routes: list[Route] = []
 
     def route(self, method: str, path: str, kind: str = "") -> Callable[[View], View]:
         """A `*` in the path is an argument of the view, which returns a Reply or JSON data."""
 
         def register(view: View) -> View:
-            pattern = re.compile(re.escape(path).replace(r"\*", "([^/]+)"))
+            pattern = re.compile(re.escape(self.prefix + path).replace(r"\*", "([^/]+)"))
             self._routes.append(Route(method, pattern, kind, view))
             return view
 
@@ -151,16 +156,3 @@ class Routes:
         except Unreadable as error:
             return self.unreadable(str(error))
         return result if isinstance(result, Reply) else as_json(result)
-
-
-class Dialect(Routes):
-    """One network's API: its routes, and its own way of saying no."""
-
-    def identify(self, net: Network, request: Request) -> Account | None:
-        return net.known_as.get(request.token)
-
-    def rate_limited(self, reset: float) -> Reply:
-        raise NotImplementedError
-
-    def rejected(self) -> Reply:
-        return Refusal(422, "Validation failed: This content is not allowed here").reply

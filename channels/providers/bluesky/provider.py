@@ -2,15 +2,15 @@
 
 import base64
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from channels.content import Picture
+from channels.content import Content, StoredFile
 from channels.failures import (
     AlreadyExists,
     Credential,
@@ -21,9 +21,10 @@ from channels.failures import (
     Rejected,
     Unknown,
 )
-from channels.http import Reply
+from channels.http import Reply, file_body
 from channels.providers.base import CLOCK_SKEW, Provider, count
 from channels.providers.bluesky import records
+from channels.providers.bluesky.records import COLLECTION
 from channels.providers.types import (
     Abilities,
     Counts,
@@ -36,10 +37,13 @@ from channels.providers.types import (
     Setting,
     Sighting,
     Step,
+    VideoLimits,
 )
 
-COLLECTION = "app.bsky.feed.post"
 MAX_BYTES = 3000
+# The size is for a PDS that does not state its own. Bluesky plays none over the second figure.
+VIDEO = VideoLimits(50 * 1024 * 1024, max_seconds=180, max_side=3840, alt_length=1000)
+MAX_VIDEO_BYTES = 100_000_000
 
 
 class Bluesky(Provider):
@@ -60,11 +64,25 @@ class Bluesky(Provider):
         alt_length=2000,
         language=True,
         card="supplied",
+        video=VIDEO,
         deletes=True,
         counts=("likes", "reposts", "replies"),
     )
     recovery = Recovery.NATIVE_KEY
     can_refresh = True
+
+    @cached_property
+    def abilities(self) -> Abilities:
+        limit = min(self.login.facts.get("blob_bytes", VIDEO.max_bytes), MAX_VIDEO_BYTES)
+        return replace(self.defaults, video=replace(VIDEO, max_bytes=limit))
+
+    def problems(self, content: Content) -> Iterator[str]:
+        yield from super().problems(content)
+        if content.video and self.login.facts.get("email_unconfirmed"):
+            yield (
+                "Bluesky plays video only from accounts with a confirmed email address. "
+                "Confirm it there, then save the account again."
+            )
 
     def length_problem(self, text: str, content_warning: str) -> str | None:
         if problem := super().length_problem(text, content_warning):
@@ -75,7 +93,12 @@ class Bluesky(Provider):
 
     def connect(self) -> Profile:
         reply = self._log_in(self.login.settings["handle"].removeprefix("@"))
-        return replace(self._profile(reply), session=self._session(reply))
+        profile, session = self._profile(reply), self._session(reply)
+        facts = dict(profile.facts)
+        about = self.request("GET", _path("server.describeServer"), server=facts.get("pds"))
+        if (limit := about.field("blobUploadLimit")).isdecimal():
+            facts["blob_bytes"] = int(limit)
+        return replace(profile, facts=facts, session=session)
 
     def check(self) -> Profile:
         # Logins are rationed, so this asks about the session that we have.
@@ -100,12 +123,16 @@ class Bluesky(Provider):
         return self._ok(reply)
 
     def _profile(self, reply: Reply) -> Profile:
-        did, facts = self.required(reply, "did"), {}
+        did = self.required(reply, "did")
+        facts: dict[str, Any] = {}
         with suppress(KeyError, TypeError, StopIteration):
             services = reply.json()["didDoc"]["service"]
             pds = next(s["serviceEndpoint"] for s in services if s["id"].endswith("#atproto_pds"))
             if pds.startswith("https://"):
                 facts["pds"] = pds.rstrip("/")
+        hosted = facts.get("pds", "").endswith(".bsky.network")
+        if hosted and reply.json().get("emailConfirmed") is False:
+            facts["email_unconfirmed"] = True
         name = f"@{reply.field('handle') or did}"
         return Profile(did, did, name, self._profile_url(did), facts)
 
@@ -119,21 +146,17 @@ class Bluesky(Provider):
 
     def next_step(self, send: Send) -> Step:
         card = None if send.out else send.content.card
-        for number, picture in enumerate([card.picture] if card else send.pictures, 1):
-            if picture and (name := f"picture {number}") not in send.handles:
-                return Step(f"upload {name}", partial(self._upload, name, picture))
+        files = {"picture 1": card.picture} if card and card.picture else send.files
+        for name, file in files.items():
+            if name not in send.handles:
+                return Step(f"upload {name}", partial(self._upload, name, file))
         if "mentions" not in send.handles and (handles := records.handles(send.text)):
             return Step("resolve mentions", partial(self._resolve, handles))
         return Step("publish", partial(self._publish, send), publishes=True)
 
-    def _upload(self, name: str, picture: Picture) -> Progress:
-        reply = self._call(
-            "POST",
-            "repo.uploadBlob",
-            data=picture.read(),
-            headers={"Content-Type": picture.mime},
-            seconds=self.upload_seconds,
-        )
+    def _upload(self, name: str, file: StoredFile) -> Progress:
+        seconds = self.upload_seconds(file)
+        reply = self._call("POST", "repo.uploadBlob", seconds=seconds, **file_body(file))
         return Progress({name: self._ok(reply).json()["blob"]})
 
     def _resolve(self, handles: list[str]) -> Progress:
@@ -146,7 +169,7 @@ class Bluesky(Provider):
 
     def _publish(self, send: Send) -> Post:
         # Without the null swapRecord this call would overwrite.
-        body = {**self._address(_key(send)), "swapRecord": None, "record": _record(send)}
+        body = {**self._address(_key(send)), "swapRecord": None, "record": records.record(send)}
         return self._post(self._ok(self._call("POST", "repo.putRecord", json=body)))
 
     def search(self, send: Send, owned: Collection[str]) -> Sighting:
@@ -163,7 +186,7 @@ class Bluesky(Provider):
 
     def copies(self, send: Send, owned: Collection[str]) -> tuple[Post, ...]:
         params = {"repo": self.login.remote_id, "collection": COLLECTION, "limit": "100"}
-        start, parent = send.since - CLOCK_SKEW, send.out[-1].id if send.out else None
+        start, parent = send.since - CLOCK_SKEW, send.parent.id if send.parent else None
         found: list[Post] = []
         while True:
             page = self._ok(self._call("GET", "repo.listRecords", "", params=params)).json()
@@ -254,7 +277,7 @@ class Bluesky(Provider):
             case 400, "InvalidSwap":
                 return AlreadyExists("Bluesky already holds a post under this placement's key.")
             case 400, "BlobNotFound":
-                return NotSent("The server has dropped an uploaded picture.", forget_handles=True)
+                return NotSent("The server has dropped an upload.", forget_handles=True)
             case 400 | 413, _:
                 return Rejected(f"Bluesky refused it: {_said(reply)}")
             case 404, _:
@@ -285,35 +308,6 @@ def _repeats(record: dict[str, Any], text: str, parent: str | None, since: datet
 
 def _said(reply: Reply) -> str:
     return reply.field("message") or reply.field("error") or f"status {reply.status}"
-
-
-def _record(send: Send) -> dict[str, Any]:
-    content, handles = send.content, send.handles
-    created = send.since.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    record: dict[str, Any] = {"$type": COLLECTION, "text": send.text, "createdAt": created}
-    if facets := records.facets(send.text, handles.get("mentions", {})):
-        record["facets"] = facets
-    if content.language:
-        record["langs"] = [content.language]
-    if send.out:
-        root, parent = ({"uri": post.id, "cid": post.ref} for post in (send.out[0], send.out[-1]))
-        record["reply"] = {"root": root, "parent": parent}
-    elif card := content.card:
-        external = {"uri": card.url, "title": card.title, "description": card.description}
-        if card.picture:
-            external["thumb"] = handles["picture 1"]
-        record["embed"] = {"$type": "app.bsky.embed.external", "external": external}
-    elif send.pictures:
-        images = [
-            {
-                "image": handles[f"picture {number}"],
-                "alt": picture.alt,
-                "aspectRatio": {"width": picture.width, "height": picture.height},
-            }
-            for number, picture in enumerate(send.pictures, 1)
-        ]
-        record["embed"] = {"$type": "app.bsky.embed.images", "images": images}
-    return record
 
 
 def _renewal_time(token: str) -> datetime | None:

@@ -1,7 +1,8 @@
 """Mastodon, and servers that speak its API. Its idempotency key is sent but never trusted."""
 
 import html
-from collections.abc import Collection, Iterator
+import math
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -11,9 +12,9 @@ from typing import Any
 from urllib.parse import urlsplit
 from uuid import uuid5
 
-from channels.content import Content, Picture
+from channels.content import Content, StoredFile
 from channels.failures import Credential, Failure, NotSent, RateLimit, Rejected, Unknown
-from channels.http import Reply
+from channels.http import Reply, form_body
 from channels.providers.base import CLOCK_SKEW, Provider, count, segment, web_address
 from channels.providers.mastodon import text as words
 from channels.providers.types import (
@@ -27,6 +28,7 @@ from channels.providers.types import (
     Setting,
     Sighting,
     Step,
+    VideoLimits,
 )
 from channels.text import printable
 
@@ -40,7 +42,19 @@ _LIMITS = {
     "url_length": ("statuses", "characters_reserved_per_url"),
     "picture_bytes": ("media_attachments", "image_size_limit"),
     "alt_length": ("media_attachments", "description_limit"),
+    "video_bytes": ("media_attachments", "video_size_limit"),
+    "video_pixels": ("media_attachments", "video_matrix_limit"),
 }
+
+
+def _video_limits(facts: Mapping[str, Any]) -> VideoLimits:
+    pixels = facts.get("video_pixels", 3840 * 2160)
+    return VideoLimits(
+        max_bytes=facts.get("video_bytes", 99 * 1024 * 1024) - 1,  # it must be less than that
+        max_seconds=20 * 60,  # at 30 a second: a video that it converts is cut at 36,000 frames
+        max_side=math.isqrt(pixels * 16 // 9),
+        max_pixels=pixels,
+    )
 
 
 class Mastodon(Provider):
@@ -60,6 +74,7 @@ class Mastodon(Provider):
         language=True,
         visibilities=("public", "unlisted", "private", "direct"),
         card="fetched",
+        video=_video_limits({}),
         deletes=True,
         counts=("likes", "reposts", "replies"),
     )
@@ -68,7 +83,7 @@ class Mastodon(Provider):
     @cached_property
     def abilities(self) -> Abilities:
         own = {k: v for k, v in self.login.facts.items() if hasattr(self.defaults, k)}
-        return replace(self.defaults, **own)
+        return replace(self.defaults, video=_video_limits(self.login.facts), **own)
 
     def length(self, text: str, content_warning: str = "") -> int:
         return words.status_length(text, content_warning, self.login.facts.get("url_length", 23))
@@ -112,33 +127,26 @@ class Mastodon(Provider):
         return facts
 
     def next_step(self, send: Send) -> Step:
-        for number, picture in enumerate(send.pictures, 1):
-            name = f"picture {number}"
+        for name, file in send.files.items():
             if name not in send.handles:
-                return Step(f"upload {name}", partial(self._upload, send, name, picture))
-        for number in range(1, len(send.pictures) + 1):
-            name = f"picture {number}"
+                return Step(f"upload {name}", partial(self._upload, send, name, file))
+        for name in send.files:
             if not send.handles[name]["ready"]:
                 return Step(f"check {name}", partial(self._poll, name, send.handles[name]))
         return Step("publish", partial(self._publish, send), publishes=True)
 
-    def _upload(self, send: Send, name: str, picture: Picture) -> Progress:
+    def _upload(self, send: Send, name: str, file: StoredFile) -> Progress:
         # snac files an upload, and its alt text, under the name that it is given.
-        filename = f"{uuid5(send.key, name).hex}{PurePath(picture.path).suffix}"
-        reply = self._call(
-            "POST",
-            "/api/v2/media",
-            files={"file": (filename, picture.read(), picture.mime)},
-            data={"description": picture.alt},
-            seconds=self.upload_seconds,
-        )
+        filename = f"{uuid5(send.key, name).hex}{PurePath(file.path).suffix}"
+        body = form_body({"description": file.alt}, {"file": (filename, file)})
+        reply = self._call("POST", "/api/v2/media", seconds=self.upload_seconds(file), **body)
         media_id = self.required(self._ok(reply), "id")
         return Progress({name: {"id": media_id, "ready": reply.status == 200, "checks": 0}})
 
     def _poll(self, name: str, handle: dict[str, Any]) -> Progress:
         reply = self._call("GET", f"/api/v1/media/{segment(handle['id'])}")
         if reply.status == 404:
-            raise NotSent("The server has dropped an uploaded picture.", forget_handles=True)
+            raise NotSent("The server has dropped an upload.", forget_handles=True)
         ready, checks = self._ok(reply).status == 200, handle["checks"] + 1
         wait = 0 if ready else min(60, 1.4 ** min(checks, 20) / 2)
         return Progress({name: {**handle, "ready": ready, "checks": checks}}, wait)
@@ -150,14 +158,14 @@ class Mastodon(Provider):
             body |= {"spoiler_text": content.content_warning, "sensitive": True}
         if content.language:
             body["language"] = content.language
-        if send.pictures:
+        if send.files:
             body["media_ids"] = _media_ids(send)
-        if send.out:
-            body["in_reply_to_id"] = send.out[-1].id
+        if send.parent:
+            body["in_reply_to_id"] = send.parent.id
         headers = {"Idempotency-Key": str(send.part_key)}
         reply = self._call("POST", "/api/v1/statuses", json=body, headers=headers)
         if reply.status == 404 and send.out:
-            raise Rejected("The part of the thread that this one answers has been deleted.")
+            raise Rejected("The post that this one answers has been deleted.")
         return Post(self.required(self._ok(reply), "id"), web_address(reply.field("url")))
 
     def search(self, send: Send, owned: Collection[str]) -> Sighting:
@@ -214,7 +222,7 @@ class Mastodon(Provider):
         if {str(media["id"]) for media in attachments} & set(_media_ids(send)):
             return True  # an upload attaches to one status only
         parent = status.get("in_reply_to_id") or None
-        if parent and str(parent) != (send.out[-1].id if send.out else None):
+        if parent and str(parent) != (send.parent and send.parent.id):
             return False
         if status.get("edited_at"):
             return None  # it could be ours, changed by hand since
@@ -224,9 +232,9 @@ class Mastodon(Provider):
         if not (same := self._has_text(status, send.text)):
             return same
         theirs = [words.squeezed(m.get("description") or "") for m in attachments]
-        ours = [words.squeezed(picture.alt) for picture in send.pictures]
+        ours = [words.squeezed(file.alt) for file in send.files.values()]
         if not send.text.strip() and not (theirs == ours and any(ours)):
-            # With no caption, only the alt text tells one photo from another.
+            # With no caption, only the alt text tells one photo or clip from another.
             return False if any(theirs) and any(ours) else None
         # A server shows a limited account's public posts as unlisted.
         visibility = send.content.visibility
@@ -319,8 +327,7 @@ class Mastodon(Provider):
 
 
 def _media_ids(send: Send) -> list[str]:
-    names = (f"picture {number}" for number in range(1, len(send.pictures) + 1))
-    return [send.handles[name]["id"] for name in names if name in send.handles]
+    return [send.handles[name]["id"] for name in send.files if name in send.handles]
 
 
 def _time(value: str) -> datetime:

@@ -16,6 +16,8 @@ async function refresh() {
     if (sent.get(part.id) === part.innerHTML) continue;
     sent.set(part.id, part.innerHTML);
     for (const details of part.querySelectorAll("details")) details.open = document.getElementById(details.id)?.open;
+    // The player that is already there, so that it plays on.
+    for (const video of part.querySelectorAll("video")) video.replaceWith(document.getElementById(video.id) ?? video);
     showLocalTimes(part);
     document.getElementById(part.id).replaceWith(part);
   }

@@ -6,19 +6,44 @@ import hashlib
 import heapq
 import json
 import math
+import secrets
 import time
 from dataclasses import replace
 from typing import Any
 
-from . import bluesky_sessions as sessions
-from .bluesky_lexicon import CARD, IMAGES, POST, TID, checked_post
-from .network import Network
-from .pictures import picture_type
-from .records import Account, Picture, Post
-from .wire import Dialect, Refusal, Reply, Request, Unreadable, as_json, iso
+from channels.sandbox.dialect import Dialect
+from channels.sandbox.files import file_type
+from channels.sandbox.network import Network
+from channels.sandbox.records import Account, Picture, Post
+from channels.sandbox.wire import Refusal, Reply, Request, Unreadable, as_json, iso
+
+from . import sessions
+from .lexicon import CARD, IMAGES, POST, TID, VIDEO, checked_post
 
 
 class Bluesky(Dialect):
+    name, title, at_root = "bluesky", "Bluesky", True
+    credential = "app password"
+    counts = ("likes", "reposts", "replies")
+
+    def account_id(self, name: str) -> str:
+        digest = hashlib.sha256(name.encode()).digest()
+        return "did:plc:" + base64.b32encode(digest).decode().lower()[:24]
+
+    def issue(self, account: Account) -> None:
+        account.secret = "-".join(secrets.token_hex(2) for _ in range(4))
+
+    def settings(self, net: Network, account: Account) -> dict[str, str]:
+        return {"server": net.url, "handle": account.handle, "app_password": account.secret}
+
+    def post_path(self, account: Account, post_id: str) -> str:
+        return f"/profile/{account.id}/post/{post_id.rpartition('/')[2]}"
+
+    def written_by_hand(self, account: Account, post: Post) -> None:
+        post.key = _tid(post.created_at, post.number)
+        post.id = post_uri(account.id, post.key)
+        post.record = {"$type": POST, "text": post.text, "createdAt": iso(post.created_at)}
+
     def identify(self, net: Network, request: Request) -> Account | None:
         name = request.query.get("repo") or sessions.claims(request.token).get("sub")
         if request.path.endswith("createSession"):
@@ -63,6 +88,12 @@ def refresh_session(net: Network, request: Request) -> Any:
     return _identity(net, request, account) | sessions.rotate(net, request)
 
 
+@api.route("GET", "/xrpc/com.atproto.server.describeServer", "profile")
+def describe_server(net: Network, request: Request) -> Any:
+    about = {"did": "did:web:sandbox.test", "availableUserDomains": [".test"]}
+    return about | {"blobUploadLimit": net.blob_limit}
+
+
 @api.route("GET", "/xrpc/com.atproto.server.getSession", "profile")
 def get_session(net: Network, request: Request) -> Any:
     return _identity(net, request, sessions.authorize(request))
@@ -82,7 +113,7 @@ def upload_blob(net: Network, request: Request) -> Any:
         raise _invalid("A request body with its Content-Type is required")
     if len(data) > net.blob_limit:
         raise Refusal(413, "PayloadTooLarge", "request entity too large")
-    mime, cid = picture_type(data) or request.headers.get_content_type(), _cid(0x55, data)
+    mime, cid = file_type(data) or request.headers.get_content_type(), _cid(0x55, data)
     net.save(Picture(f"{account.name}:{cid}", account.name, data, mime))
     return {"blob": {"$type": "blob", "ref": {"$link": cid}, "mimeType": mime, "size": len(data)}}
 
@@ -110,6 +141,9 @@ def put_record(net: Network, request: Request) -> Any:
     card = embed["external"] if embed.get("$type") == CARD else None
     if card and "thumb" in card:
         _blob(net, account, card["thumb"])
+    video = None
+    if embed.get("$type") == VIDEO:
+        video = replace(_blob(net, account, embed["video"]), alt=embed.get("alt", ""))
     post = net.new_post(
         account,
         record["text"],
@@ -119,6 +153,7 @@ def put_record(net: Network, request: Request) -> Any:
         language=next(iter(record.get("langs", [])), None),
         reply_to=record["reply"]["parent"]["uri"] if "reply" in record else None,
         pictures=[replace(_blob(net, account, i["image"]), alt=i["alt"]) for i in images],
+        video=video,
         card=card,
     )
     if not request.phantom:
@@ -174,13 +209,6 @@ def list_records(net: Network, request: Request) -> Any:
 
 def post_uri(did: str, rkey: str) -> str:
     return f"at://{did}/{POST}/{rkey}"
-
-
-def give_record(account: Account, post: Post) -> None:
-    """Makes a post written by hand into the record that Bluesky's app would have written."""
-    post.key = _tid(post.created_at, post.number)
-    post.id = post_uri(account.id, post.key)
-    post.record = {"$type": POST, "text": post.text, "createdAt": iso(post.created_at)}
 
 
 def _invalid(message: str) -> Refusal:

@@ -1,23 +1,21 @@
 """The sandbox's own API: it publishes through a stored draft and reports delivery later."""
 
-import math
 import secrets
-import time
 from typing import Any
 
-from . import callbacks
-from .network import Network
-from .records import Account, Draft, Picture
-from .text import graphemes
-from .wire import Dialect, Refusal, Reply, Request, as_json, iso
+from channels.sandbox import callbacks
+from channels.sandbox.dialect import Dialect
+from channels.sandbox.network import Network
+from channels.sandbox.records import COUNTS, Account, Draft, Picture, media
+from channels.sandbox.text import graphemes
+from channels.sandbox.wire import Refusal, Request, iso
 
 MAX_CHARACTERS = 1000
 
 
 class Native(Dialect):
-    def rate_limited(self, reset: float) -> Reply:
-        wait = str(math.ceil(reset - time.time()))
-        return as_json({"error": "Too many requests"}, 429, {"Retry-After": wait})
+    name, title, at_root = "sandbox", "Sandbox", True
+    counts = COUNTS
 
 
 api = Native()
@@ -25,7 +23,7 @@ api = Native()
 
 @api.route("GET", "/sandbox/v1/me", "profile")
 def me(net: Network, request: Request) -> Any:
-    account = _authorize(request)
+    account = api.authorize(request)
     return {
         "id": account.id,
         "name": account.name,
@@ -36,7 +34,7 @@ def me(net: Network, request: Request) -> Any:
 
 @api.route("PUT", "/sandbox/v1/callback", "profile")
 def register_callback(net: Network, request: Request) -> Any:
-    account, url, secret = _authorize(request), _text(request, "url"), _text(request, "secret")
+    account, url, secret = api.authorize(request), _text(request, "url"), _text(request, "secret")
     try:
         callbacks.check(url, secret)
     except ValueError as error:
@@ -48,10 +46,11 @@ def register_callback(net: Network, request: Request) -> Any:
 
 @api.route("POST", "/sandbox/v1/uploads", "upload")
 def begin_upload(net: Network, request: Request) -> Any:
-    account, size = _authorize(request), request.data.get("size")
+    account, size = api.authorize(request), request.data.get("size")
     mime, alt = _text(request, "mime"), _text(request, "alt")
-    if type(size) is not int or not 0 < size <= net.image_size_limit:
-        raise Refusal(422, f"size must be from 1 to {net.image_size_limit} bytes")
+    limit = net.video_size_limit if mime.startswith("video/") else net.image_size_limit
+    if type(size) is not int or not 0 < size <= limit:
+        raise Refusal(422, f"size must be from 1 to {limit} bytes")
     if not mime:
         raise Refusal(422, "mime is required")
     picture = Picture(f"upload-{secrets.token_hex(8)}", account.name, b"", mime, alt, size)
@@ -61,7 +60,7 @@ def begin_upload(net: Network, request: Request) -> Any:
 
 @api.route("PUT", "/sandbox/v1/uploads/*", "upload")
 def add_chunk(net: Network, request: Request, id: str) -> Any:
-    picture = _own(net.uploads, _authorize(request), id)
+    picture = _own(net.uploads, api.authorize(request), id)
     try:
         offset = int(request.query["offset"])
     except (KeyError, ValueError):
@@ -76,7 +75,7 @@ def add_chunk(net: Network, request: Request, id: str) -> Any:
 
 @api.route("POST", "/sandbox/v1/drafts", "upload")
 def create_draft(net: Network, request: Request) -> Any:
-    account, text = _authorize(request), _text(request, "text")
+    account, text = api.authorize(request), _text(request, "text")
     reply_to, uploads = _text(request, "reply_to") or None, request.data.get("uploads") or []
     if not isinstance(uploads, list):
         raise Refusal(422, "uploads must be a list")
@@ -90,6 +89,8 @@ def create_draft(net: Network, request: Request) -> Any:
         picture = _own(net.uploads, account, str(id), 422)
         if len(picture.data) < picture.size:
             raise Refusal(422, f"{id} is incomplete")
+        if picture.is_video and len(uploads) > 1:
+            raise Refusal(422, "A video must be the only upload")
     draft = Draft(f"draft-{secrets.token_hex(8)}", account.name, text, reply_to, uploads)
     net.save(draft)
     return {"id": draft.id}
@@ -97,12 +98,12 @@ def create_draft(net: Network, request: Request) -> Any:
 
 @api.route("POST", "/sandbox/v1/drafts/*/publish", "publish")
 def publish(net: Network, request: Request, id: str) -> Any:
-    account = _authorize(request)
+    account = api.authorize(request)
     draft = _own(net.drafts, account, id)
     if draft.post_id:
         raise Refusal(409, "This draft is already published")
-    pictures = [net.uploads[upload] for upload in draft.uploads]
-    post = net.new_post(account, draft.text, reply_to=draft.reply_to, pictures=pictures)
+    files = [net.uploads[upload] for upload in draft.uploads]
+    post = net.new_post(account, draft.text, reply_to=draft.reply_to, **media(files))
     if not request.phantom:
         draft.post_id = post.id
         net.save(post)
@@ -114,7 +115,7 @@ def publish(net: Network, request: Request, id: str) -> Any:
 
 @api.route("GET", "/sandbox/v1/drafts/*", "read")
 def get_draft(net: Network, request: Request, id: str) -> Any:
-    draft = _own(net.drafts, _authorize(request), id)
+    draft = _own(net.drafts, api.authorize(request), id)
     if not draft.post_id:
         return {"post": None}
     return {"post": {"id": draft.post_id, "url": net.post_url(draft.account, draft.post_id)}}
@@ -122,7 +123,7 @@ def get_draft(net: Network, request: Request, id: str) -> Any:
 
 @api.route("GET", "/sandbox/v1/posts/*", "read")
 def get_post(net: Network, request: Request, id: str) -> Any:
-    post = _own(net.live, _authorize(request), id)
+    post = _own(net.live, api.authorize(request), id)
     return {
         "id": post.id,
         "url": post.url,
@@ -135,15 +136,8 @@ def get_post(net: Network, request: Request, id: str) -> Any:
 
 @api.route("DELETE", "/sandbox/v1/posts/*", "delete")
 def delete_post(net: Network, request: Request, id: str) -> Any:
-    net.delete_post(_own(net.live, _authorize(request), id).id)
+    net.delete_post(_own(net.live, api.authorize(request), id).id)
     return {"id": id}
-
-
-def _authorize(request: Request) -> Account:
-    account = request.account
-    if not account or account.dialect != "sandbox" or request.token not in account.tokens:
-        raise Refusal(401, "The access token is invalid")
-    return account
 
 
 def _own(records: dict[str, Any], account: Account, id: str, status: int = 404) -> Any:

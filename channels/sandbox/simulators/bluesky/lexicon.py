@@ -4,11 +4,12 @@ import re
 from datetime import datetime
 from typing import Any
 
-from .text import graphemes
-from .wire import Refusal
+from channels.sandbox.text import graphemes
+from channels.sandbox.wire import Refusal
 
 POST = "app.bsky.feed.post"
 IMAGES, CARD = "app.bsky.embed.images", "app.bsky.embed.external"
+VIDEO = "app.bsky.embed.video"
 LINK = "app.bsky.richtext.facet#link"
 TID = re.compile(r"[2-7a-j][2-7a-z]{12}")
 DATETIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
@@ -70,13 +71,14 @@ def _embed(embed: dict[str, Any]) -> None:
         for image in _array(embed.get("images"), "embed/images", 4):
             _blob(_object(image, "embed/images").get("image"), "embed/images/image", 2_000_000)
             _string(image.get("alt"), "embed/images/alt")
-            if "aspectRatio" in image:
-                path = "embed/images/aspectRatio"
-                sides = [_object(image["aspectRatio"], path).get(n) for n in ("width", "height")]
-                whole = all(type(side) is int and side > 0 for side in sides)
-                _require(whole, path, "must have a whole width and height")
+            _aspect_ratio(image, "embed/images/aspectRatio")
         return
-    _require(embed.get("$type") == CARD, "embed", f"must be {IMAGES} or {CARD}")
+    if embed.get("$type") == VIDEO:
+        _blob(embed.get("video"), "embed/video", 300_000_000, "video/mp4")
+        _text(embed.get("alt", ""), "embed/alt", 1000, 10_000)
+        _aspect_ratio(embed, "embed/aspectRatio")
+        return
+    _require(embed.get("$type") == CARD, "embed", f"must be {IMAGES}, {VIDEO} or {CARD}")
     card = _object(embed.get("external"), "embed/external")
     _string(card.get("uri"), "embed/external/uri", URI)
     _string(card.get("title"), "embed/external/title")
@@ -85,13 +87,20 @@ def _embed(embed: dict[str, Any]) -> None:
         _blob(card["thumb"], "embed/external/thumb", 1_000_000)
 
 
-def _blob(blob: Any, path: str, limit: int) -> None:
+def _aspect_ratio(holder: dict[str, Any], path: str) -> None:
+    if "aspectRatio" in holder:
+        sides = [_object(holder["aspectRatio"], path).get(name) for name in ("width", "height")]
+        whole = all(type(side) is int and side > 0 for side in sides)
+        _require(whole, path, "must have a whole width and height")
+
+
+def _blob(blob: Any, path: str, limit: int, mime: str = "image/") -> None:
     _require(_object(blob, path).get("$type") == "blob", path, "must be a blob")
     _string(_object(blob.get("ref"), f"{path}/ref").get("$link"), f"{path}/ref", CID)
     _require(type(blob.get("size")) is int, f"{path}/size", "must be an integer")
     _require(blob["size"] <= limit, path, f"is too big (maximum {limit} bytes)")
-    if not _string(blob.get("mimeType"), f"{path}/mimeType").startswith("image/"):
-        raise Refusal(400, "InvalidMimeType", f"Record/{path} must be an image")
+    if not _string(blob.get("mimeType"), f"{path}/mimeType").startswith(mime):
+        raise Refusal(400, "InvalidMimeType", f"Record/{path} must be of type {mime}")
 
 
 def _text(value: Any, path: str, most_graphemes: int, most_bytes: int) -> str:

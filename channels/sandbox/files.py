@@ -5,9 +5,12 @@ from io import BytesIO
 from PIL import Image
 
 TYPES = {"JPEG": "image/jpeg", "PNG": "image/png", "GIF": "image/gif", "WEBP": "image/webp"}
+MP4 = "video/mp4"
 
 
-def picture_type(data: bytes) -> str | None:
+def file_type(data: bytes) -> str | None:
+    if data[4:8] == b"ftyp" and data[8:11] in (b"iso", b"mp4", b"avc"):
+        return MP4
     try:
         with Image.open(BytesIO(data), formats=list(TYPES)) as image:
             # Pillow calls a JPEG with several frames, as phones take them, an MPO.

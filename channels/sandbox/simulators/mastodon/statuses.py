@@ -3,11 +3,12 @@
 import bisect
 from typing import Any
 
-from .network import Network, by_number
-from .pictures import TYPES, picture_type
-from .records import Account, Picture, Post
-from .text import URL_LENGTH, mastodon_html, mastodon_length
-from .wire import Dialect, Refusal, Reply, Request, as_json, iso
+from channels.sandbox.dialect import Dialect
+from channels.sandbox.files import MP4, TYPES, file_type
+from channels.sandbox.network import Network, by_number
+from channels.sandbox.records import Account, Picture, Post, media
+from channels.sandbox.text import URL_LENGTH, mastodon_html, mastodon_length
+from channels.sandbox.wire import Refusal, Reply, Request, as_json, iso
 
 KEY_SECONDS = 3600
 MAX_PICTURES = 4
@@ -16,6 +17,9 @@ VISIBILITIES = ("public", "unlisted", "private", "direct")
 
 
 class Mastodon(Dialect):
+    name, title, at_root = "mastodon", "Mastodon", True
+    counts = ("likes", "reposts", "replies")
+
     def rate_limited(self, reset: float) -> Reply:
         headers = {
             "X-RateLimit-Limit": "300",
@@ -48,8 +52,10 @@ def instance(net: Network, request: Request) -> Any:
                 "characters_reserved_per_url": URL_LENGTH,
             },
             "media_attachments": {
-                "supported_mime_types": list(TYPES.values()),
+                "supported_mime_types": [*TYPES.values(), MP4],
                 "image_size_limit": net.image_size_limit,
+                "video_size_limit": net.video_size_limit,
+                "video_matrix_limit": 3840 * 2160,
                 "description_limit": MAX_ALT,
             },
         },
@@ -89,8 +95,8 @@ def publish(net: Network, request: Request) -> Any:
         visibility=visibility,
         language=_field(request, "language") or None,
         reply_to=reply_to,
-        pictures=pictures,
         key=key,
+        **media(pictures),
     )
     if not request.phantom:
         net.save(post)
@@ -107,15 +113,17 @@ def upload(net: Network, request: Request) -> Reply:
     if not isinstance(file, tuple):
         raise Refusal(422, "Validation failed: File can't be blank")
     data, mime = file
-    if len(data) > net.image_size_limit:
-        limit = net.image_size_limit
+    limit = net.video_size_limit - 1 if mime == MP4 else net.image_size_limit
+    if len(data) > limit:
         raise Refusal(422, f"Validation failed: File must be less than {limit} bytes")
-    if picture_type(data) != mime:
+    if file_type(data) != mime:
         raise Refusal(422, "Validation failed: File has contents that are not what they claim")
     if len(alt) > MAX_ALT:
         raise Refusal(422, f"Validation failed: Description is too long (maximum is {MAX_ALT})")
     number = str(net.next_number(net.now()))
-    picture = Picture(number, account.name, data, mime, alt, polls_left=net.media_ready_after)
+    # A video is always processed in the background.
+    polls = max(net.media_ready_after, int(mime == MP4))
+    picture = Picture(number, account.name, data, mime, alt, polls_left=polls)
     net.save(picture)
     return as_json(_media(net, picture), 202 if picture.polls_left else 200)
 
@@ -179,9 +187,7 @@ def timeline(net: Network, request: Request, id: str) -> Any:
 
 
 def _authorize(request: Request, scope: str) -> Account:
-    account = request.account
-    if not account or account.dialect != "mastodon" or request.token not in account.tokens:
-        raise Refusal(401, "The access token is invalid")
+    account = api.authorize(request)
     if not {scope, scope.partition(":")[0]} & set(account.tokens[request.token]):
         raise Refusal(403, "This action is outside the authorized scopes")
     return account
@@ -235,6 +241,8 @@ def _attachments(net: Network, account: Account, ids: Any) -> list[Picture]:
             raise Refusal(422, f"Media {id} not found or already attached to another post")
         if picture.polls_left:
             raise Refusal(422, "Cannot attach files that have not finished processing")
+        if picture.is_video and len(ids) > 1:
+            raise Refusal(422, "Cannot attach a video to a post that already contains images")
         pictures.append(picture)
     return pictures
 
@@ -246,7 +254,8 @@ def _account(net: Network, account: Account) -> dict[str, Any]:
 
 def _media(net: Network, picture: Picture) -> dict[str, Any]:
     url = None if picture.polls_left else f"{net.url}/pictures/{picture.id}"
-    return {"id": picture.id, "type": "image", "url": url, "description": picture.alt or None}
+    kind = "video" if picture.is_video else "image"
+    return {"id": picture.id, "type": kind, "url": url, "description": picture.alt or None}
 
 
 def _status(net: Network, post: Post) -> dict[str, Any]:
@@ -263,7 +272,7 @@ def _status(net: Network, post: Post) -> dict[str, Any]:
         "visibility": post.visibility,
         "language": post.language,
         "in_reply_to_id": post.reply_to,
-        "media_attachments": [_media(net, picture) for picture in post.pictures],
+        "media_attachments": [_media(net, file) for file in [*post.pictures, post.video] if file],
         "reblog": None,
         "card": None,
         "replies_count": post.counts["replies"],

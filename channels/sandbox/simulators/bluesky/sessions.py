@@ -7,9 +7,9 @@ import secrets
 import time
 from typing import Any
 
-from .network import Network
-from .records import Account
-from .wire import Refusal, Request
+from channels.sandbox.network import Network
+from channels.sandbox.records import Account
+from channels.sandbox.wire import Refusal, Request
 
 ACCESS, REFRESH = "com.atproto.appPass", "com.atproto.refresh"
 REFRESH_SECONDS = 90 * 86400

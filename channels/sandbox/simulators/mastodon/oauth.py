@@ -7,14 +7,13 @@ import time
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from .browser import guard, render
-from .mastodon import Mastodon
-from .network import Network
-from .wire import Refusal, Reply, Request
+from channels.sandbox.browser import guard, render
+from channels.sandbox.network import Network
+from channels.sandbox.wire import Refusal, Reply, Request
+
+from .statuses import api
 
 CODE_SECONDS = 600
-
-api = Mastodon()
 
 
 @api.route("POST", "/api/v1/apps", "oauth")

@@ -1,0 +1,71 @@
+"""Content against a network's abilities: what it would refuse, or would drop."""
+
+import math
+from collections.abc import Iterator
+
+from django.template.defaultfilters import filesizeformat
+
+from channels.content import Content, Video
+from channels.providers.types import Abilities
+from channels.text import links
+
+
+def form_problems(content: Content, can: Abilities, title: str) -> Iterator[str]:
+    if len(content.parts) - content.first_comment > 1 and not can.threads:
+        yield f"{title} has no threads."
+    if content.first_comment and not can.first_comment:
+        yield f"{title} takes no first comment."
+    if content.content_warning and not can.content_warning:
+        yield f"{title} has no content warnings."
+    if content.language and not can.language:
+        yield f"{title} has no language tags."
+    if content.visibility not in can.visibilities:
+        yield f"{title} has no {content.visibility} posts."
+    if content.card and can.card == "none":
+        yield f"{title} has no link cards."
+    if content.card and can.card == "fetched" and not any(links(content.parts[0])):
+        yield f"{title} makes its card from a link in the text, and the text has none."
+    if content.card and can.card == "supplied" and (content.pictures or content.video):
+        yield f"{title} takes a link card or media, not both."
+
+
+def media_problems(content: Content, can: Abilities, title: str) -> Iterator[str]:
+    pictures, video = content.pictures, content.video
+    has = {"picture": pictures, "video": video}
+    if can.requires and not any(has[kind] for kind in can.requires):
+        yield f"{title} needs a {' or a '.join(can.requires)}."
+    if len(pictures) > can.max_pictures:
+        yield f"{title} takes {can.max_pictures} pictures, not {len(pictures)}."
+    for number, picture in enumerate(pictures if can.max_pictures else (), 1):
+        if len(picture.alt) > can.alt_length:
+            yield f"Picture {number}'s alt text is over {can.alt_length:,} characters."
+        if picture.size > can.picture_bytes:
+            yield f"Picture {number} cannot be made smaller than {can.picture_bytes:,} bytes."
+    if video:
+        yield from _video_problems(video, can, title)
+        if pictures and can.video and not can.video.with_pictures:
+            yield f"{title} takes a video or pictures, not both."
+
+
+def _video_problems(video: Video, can: Abilities, title: str) -> Iterator[str]:
+    if not (limits := can.video):
+        yield f"{title} takes no video."
+        return
+    if video.size > limits.max_bytes:
+        size, limit = filesizeformat(video.size), filesizeformat(limits.max_bytes)
+        yield f"The video is {size}, over {title}'s limit of {limit}."
+    if video.seconds > limits.max_seconds:
+        length, limit = _clock(video.seconds), _clock(limits.max_seconds)
+        yield f"The video runs {length}, over {title}'s limit of {limit}."
+    frame = f"The video is {video.width} × {video.height}"
+    if max(video.width, video.height) > limits.max_side:
+        yield f"{frame}, over {title}'s limit of {limits.max_side:,} pixels a side."
+    elif limits.max_pixels and video.width * video.height > limits.max_pixels:
+        yield f"{frame}, over {title}'s limit of {limits.max_pixels:,} pixels in all."
+    if len(video.alt) > (alt_length := limits.alt_length or can.alt_length):
+        yield f"The video's alt text is over {alt_length:,} characters."
+
+
+def _clock(seconds: float) -> str:
+    minutes, rest = divmod(math.ceil(seconds), 60)
+    return f"{minutes}:{rest:02}"

@@ -1,0 +1,3 @@
+from .pds import api
+
+__all__ = ["api"]

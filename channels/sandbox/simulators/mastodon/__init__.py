@@ -1,0 +1,4 @@
+from . import oauth
+from .statuses import api
+
+__all__ = ["api", "oauth"]
