@@ -27,6 +27,8 @@ class StoredFile:
     def read(self, offset: int = 0, length: int = -1) -> bytes:
         try:
             with default_storage.open(self.path) as file:
+                if file.size < self.size:
+                    raise Rejected("One of its files is cut short in the media folder.")
                 file.seek(offset)
                 return file.read(length)
         except OSError:
@@ -34,10 +36,7 @@ class StoredFile:
 
     def chunks(self) -> Iterator[bytes]:
         for offset in range(0, self.size, _CHUNK_BYTES):
-            length = min(_CHUNK_BYTES, self.size - offset)
-            if len(chunk := self.read(offset, length)) < length:
-                raise Rejected("One of its files is cut short in the media folder.")
-            yield chunk
+            yield self.read(offset, min(_CHUNK_BYTES, self.size - offset))
 
 
 @dataclass(frozen=True)

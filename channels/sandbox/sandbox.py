@@ -92,6 +92,13 @@ class Sandbox(Network):
         """The most publish calls that clients were waiting on at once, on that account."""
         return self._peaks[name]
 
+    def begin_call(
+        self, kind: str, name: str | None, path: str
+    ) -> tuple[Call, Fault | None, dict[str, Any]]:
+        """Records a call and draws its fault, which a simulator without HTTP plays itself."""
+        self.calls.append(call := Call(kind, name, path, None, time.time()))
+        return call, *self.draw_fault(kind, name)
+
     def _answer(self, connection: Connection, request: Request) -> None:
         for api in self.dialects.values():
             if found := api.find(request):
@@ -112,9 +119,7 @@ class Sandbox(Network):
     ) -> None:
         request.account = api.identify(self, request)
         name = request.account.name if request.account else None
-        call = Call(route.kind, name, request.path, None, time.time())
-        self.calls.append(call)
-        fault, options = self.draw_fault(call.kind, name)
+        call, fault, options = self.begin_call(route.kind, name, request.path)
         request.phantom = fault is Fault.PHANTOM
 
         def work() -> Reply:

@@ -6,7 +6,8 @@ from channels.failures import Credential, Failure, RateLimit, Rejected
 from channels.providers import PROVIDERS
 from channels.providers.types import Counts
 from channels.sandbox import Fault
-from tests.factories import armed, connect
+from tests.contents import Shape
+from tests.factories import connect
 
 FIGURES = {"likes": 7, "reposts": 3, "replies": 0, "views": 120}
 deleting = pytest.mark.parametrize("kind", [k for k, p in PROVIDERS.items() if p.defaults.deletes])
@@ -16,7 +17,7 @@ counting = pytest.mark.parametrize("kind", [k for k, p in PROVIDERS.items() if p
 @pytest.fixture
 def out(network, run, kind):
     account = connect(network, kind)
-    placement = armed(account)
+    placement = Shape.plainest(account.rules().abilities).armed(account)
     run()
     return account.provider(), placement.posts.get().post
 

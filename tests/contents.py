@@ -1,0 +1,123 @@
+"""Content that suits a network, and what to expect of it, from its provider's declarations."""
+
+import random
+from dataclasses import dataclass, replace
+from functools import cache
+from io import BytesIO
+
+import av
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from campaigns.models import Asset, Media
+from channels.providers.types import Recovery, Send
+from tests.factories import add_picture, armed, image_bytes, make_release
+
+
+@cache
+def clip_bytes():
+    """A second of H.264 noise, large enough to go up in several chunks."""
+    dice = random.Random(1)
+    with av.open(buffer := BytesIO(), "w", format="mp4") as clip:
+        stream = clip.add_stream("libx264", rate=4, options={"qp": "1", "preset": "ultrafast"})
+        stream.width, stream.height = 128, 96
+        for _ in range(4):
+            frame = av.VideoFrame(128, 96, "yuv420p")
+            for plane in frame.planes:
+                plane.update(dice.randbytes(plane.buffer_size))
+            clip.mux(stream.encode(frame))
+        clip.mux(stream.encode())
+    return buffer.getvalue()
+
+
+def add_clip(release, alt="Waves on a harbour wall"):
+    path = default_storage.save("videos/clip.mp4", ContentFile(clip_bytes()))
+    facts = {"mime": "video/mp4", "size": len(clip_bytes()), "width": 128, "height": 96}
+    asset = Asset.objects.create(name="Clip", path=path, seconds=1, **facts)
+    return Media.objects.create(release=release, asset=asset, alt=alt)
+
+
+def release_with(media):
+    """`media` is "picture", "video" or None."""
+    release = make_release()
+    if media == "picture":
+        add_picture(release, image_bytes((170, 170), noise=True))  # several chunks
+    elif media == "video":
+        add_clip(release)
+    return release
+
+
+def media_taken(can):
+    return [kind for kind, taken in (("picture", can.max_pictures), ("video", can.video)) if taken]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The form of a post."""
+
+    media: str | None = None
+    later_parts: int = 0
+    first_comment: bool = False
+
+    @classmethod
+    def plainest(cls, can):
+        return cls(next(iter(can.requires), None))
+
+    @classmethod
+    def fullest(cls, can):
+        return cls(
+            next(iter(can.requires or media_taken(can)), None), +can.threads, can.first_comment
+        )
+
+    @classmethod
+    def random(cls, can, dice, rare=0.05):
+        """Mostly the plainest, with each thing that the network takes now and then."""
+        shape = cls.plainest(can)
+        if dice.random() < 2 * rare and (choices := can.requires or media_taken(can)):
+            shape = replace(shape, media=dice.choice(choices))
+        return replace(
+            shape,
+            later_parts=2 * (can.threads and dice.random() < rare),
+            first_comment=can.first_comment and dice.random() < rare,
+        )
+
+    def copy(self, text):
+        """A rendering's fields. Each part reads differently."""
+        return {
+            "text": text,
+            "thread": [f"{text} part {part + 2}" for part in range(self.later_parts)],
+            "first_comment": f"{text} comment" if self.first_comment else "",
+        }
+
+    def armed(self, account, text="Why the sea is late", **options):
+        return armed(account, release=release_with(self.media), **self.copy(text), **options)
+
+
+def as_planned(content, posts):
+    """Whether a simulator's posts are this content's first parts, linked, with all their media."""
+    last = len(content.parts) - 1
+    for part, post in enumerate(posts):
+        parent = (
+            posts[0 if content.first_comment and part == last else part - 1].id if part else None
+        )
+        ours = [] if part else [file for file in (*content.pictures, content.video) if file]
+        theirs = [file for file in (*post.pictures, post.video) if file]
+        if part > last or (post.text, post.reply_to) != (content.parts[part], parent):
+            return False
+        if [file.data for file in theirs] != [file.read() for file in ours]:
+            return False
+    return True
+
+
+def can_find(placement):
+    """Whether a post whose answer was lost is found without a person."""
+    return placement.account.provider().recovery != Recovery.NOTHING
+
+
+def proves_absence(placement):
+    """Whether a post that was lost on its way is sent again without a person."""
+    out = tuple(row.post for row in placement.posts.order_by("part"))
+    out = out[: len(placement.frozen.parts) - 1]
+    key, created_at = placement.key, placement.created_at
+    send = Send(key, created_at, placement.frozen, out, placement.handles, placement.instant)
+    return placement.account.provider().proves_absence(send)
