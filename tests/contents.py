@@ -20,7 +20,7 @@ def clip_bytes():
     dice = random.Random(1)
     with av.open(buffer := BytesIO(), "w", format="mp4") as clip:
         stream = clip.add_stream("libx264", rate=4, options={"qp": "1", "preset": "ultrafast"})
-        stream.width, stream.height = 128, 96
+        stream.codec_context.width, stream.codec_context.height = 128, 96
         for _ in range(4):
             frame = av.VideoFrame(128, 96, "yuv420p")
             for plane in frame.planes:

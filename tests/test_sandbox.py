@@ -1,6 +1,7 @@
 """The sandbox judges every other test, so these prove that it is strict and its faults are real."""
 
 import base64
+import contextlib
 import hashlib
 import io
 import queue
@@ -22,6 +23,9 @@ from PIL import Image
 from standardwebhooks import Webhook
 
 from channels.sandbox import Fault, Sandbox
+from channels.sandbox.simulators import DIALECTS
+from tests.contents import clip_bytes
+from tests.networks import add_made_up_networks
 
 POST = "app.bsky.feed.post"
 RKEY = "3lzzzzzzzzz22"
@@ -52,8 +56,8 @@ class Mastodon(Client):
         headers, fields = {"Idempotency-Key": key}, {"status": text} | fields
         return self("POST", "/api/v1/statuses", headers, timeout, json=fields)
 
-    def upload(self, data):
-        files = {"file": ("a.png", data, "image/png")}
+    def upload(self, data, mime="image/png"):
+        files = {"file": ("a", data, mime)}
         return self("POST", "/api/v2/media", files=files, data={"description": "Grüße"})
 
 
@@ -442,6 +446,29 @@ def test_the_switches_refuse_other_sites(net, mastodon, headers):
     assert mastodon.publish().ok
 
 
+def test_a_new_simulator_has_its_own_paths_state_and_services(monkeypatch, tmp_path):
+    class Lights:
+        on = False
+
+    @contextlib.contextmanager
+    def serving(sandbox):
+        sandbox.state(Lights).on = True
+        yield
+        sandbox.state(Lights).on = False
+
+    add_made_up_networks(monkeypatch)
+    monkeypatch.setattr(DIALECTS["reel"], "serving", serving)
+    with Sandbox(state_file=tmp_path / "state") as net:
+        reel, files = Client(net, "reel", "news"), {"file": ("a", clip_bytes(), "video/mp4")}
+        assert (reel.settings["server"], net.state(Lights).on) == (f"{net.url}/reel", True)
+        assert reel("GET", "/gallery/me").status_code == 401
+        reel("POST", "/reel/posts", data={"text": "Hi", "parent": "", "alt": ""}, files=files)
+        assert "<video" in requests.get(net.posts()[0].url).text
+    assert not net.state(Lights).on
+    with Sandbox(state_file=tmp_path / "state") as net:
+        assert net.posts()[0].video.data == clip_bytes()
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_a_person_rehearses_in_a_browser(net):
     from playwright.sync_api import expect, sync_playwright
@@ -453,6 +480,7 @@ def test_a_person_rehearses_in_a_browser(net):
         page.get_by_role("button", name="Add").click()
         expect(page.get_by_role("alert")).to_contain_text("cannot be a name")
         page.get_by_label("Name").fill("news")
+        page.get_by_label("Network").select_option("mastodon")
         page.get_by_role("button", name="Add").click()
         page.get_by_role("button", name="Lose the next reply").click()
         expect(page.get_by_text("its reply will be lost")).to_be_visible()
@@ -461,8 +489,20 @@ def test_a_person_rehearses_in_a_browser(net):
             client.publish("Why the sea is late")
         expect(page.get_by_text("Why the sea is late")).to_be_visible()
         expect(page.get_by_text("its reply will be lost")).to_be_hidden()
+        page.get_by_role("button", name="Likes 0").click()
+        expect(page.get_by_role("button", name="Likes 1")).to_be_visible()
+        status = client("GET", f"/api/v1/statuses/{net.posts()[0].id}").json()
+        assert status["favourites_count"] == 1
         page.get_by_role("button", name="Delete this post").click()
         expect(page.get_by_text("No posts yet")).to_be_visible()
+        clip = client.upload(clip_bytes(), "video/mp4").json()["id"]
+        client("GET", f"/api/v1/media/{clip}")
+        client.publish("Harbour walk", media_ids=[clip])
+        expect(video := page.locator("video")).to_have_js_property("videoWidth", 128)
+        video.evaluate("video => { video.muted = video.loop = true; return video.play() }")
+        client.publish("Another post")
+        expect(page.get_by_text("Another post")).to_be_visible()
+        expect(video).to_have_js_property("paused", False)
         page.get_by_role("button", name="Revoke the token").click()
         expect(page.get_by_role("button", name="Issue a new token")).to_be_visible()
         assert client.publish().status_code == 401

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from django.core.files.storage import default_storage
 
+from campaigns.models import Placement
 from campaigns.states import Event
 from channels import http
 from channels.providers import PROVIDERS
@@ -96,6 +97,7 @@ def crash_everywhere(network, run, clock, kind, plan):
             assert_left_to_a_person(network, run, placement, stored=False)
         else:
             assert_out_once(network, placement)
+        Placement.objects.update(check_at=None)  # or each round would look at all those before
     assert crashed_at.count("after publishing") >= len(placement.frozen.parts)
 
 

@@ -10,6 +10,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from campaigns.states import Event
 from channels import http
 from channels.content import Card, Content, Picture, Video
 from channels.providers import PROVIDERS
@@ -28,9 +29,8 @@ def test_an_upload_that_is_ready_on_the_third_check_makes_one_post_with_its_clip
     placement = Shape("video").armed(connect(network))
     other = armed(connect(network, label="other"))
     run()
-    assert (fresh(placement).state, fresh(placement).busy_until) == ("scheduled", None)
-    assert (fresh(other).state, network.count("publish", "mastodon")) == ("published", 0)
-    run(after=5, times=2)
+    assert placement.ledger.filter(event=Event.DEFERRED, new_state="scheduled").count() == 2
+    assert [post.account for post in network.posts()] == [other.account.label, "mastodon"]
     calls = [(call.kind, call.status) for call in network.calls if call.account == "mastodon"]
     assert [call for call in calls if call[0] in ("upload", "publish")] == [
         *[("upload", status) for status in (202, 206, 206, 200)],
@@ -49,9 +49,8 @@ def test_a_video_keeps_its_alt_text(network, run, kind):
 
 
 def test_a_video_that_the_server_cannot_process_stops_the_post(network, run):
-    network.media_ready_after = 3
     placement = Shape("video").armed(connect(network))
-    run()
+    network.fail(Fault.SLOW, "upload", seconds=0)  # the upload passes, and its check does not
     network.fail(Fault.REJECT, "upload")
     run(after=60, times=2)
     assert (fresh(placement).state, network.count("publish")) == ("rejected", 0)

@@ -43,7 +43,7 @@ class Reel(Provider):
 
     def _publish(self, send):
         fields = {"text": send.text, "parent": send.parent.id if send.parent else ""}
-        files = {"file": (name, file) for name, file in send.files.items()}
+        files = dict(zip(["file"], send.files.items(), strict=False))
         fields["alt"] = "".join(file.alt for file in send.files.values())
         return Post(self.required(self._call("POST", "/posts", **form_body(fields, files)), "id"))
 

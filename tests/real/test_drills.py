@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from campaigns.states import Event
+from tests.contents import Shape
 from tests.factories import add_picture, armed, fresh, make_release, save_account
 from tests.processes import kill, wait_for
 from tests.real.proxy import Proxy
@@ -41,10 +42,17 @@ def target(request, processes):
 
 def test_every_reply_of_a_thread_with_a_picture_is_lost(target, processes):
     add_picture(release := make_release())
-    placement = armed(target.account, TEXT, release=release, thread=["Two", "Three"])
+    placement = armed(target.account, TEXT, release=release, thread=["Two"], first_comment="Three")
     target.proxy.drop_reply(target.publish, times=3)
     processes.serve()
     target.assert_out_once(placement, calls=3)
+
+
+def test_the_reply_to_a_video_with_no_text_is_lost(target, processes):
+    placement = Shape("video").armed(target.account, "")
+    target.proxy.drop_reply(target.publish)
+    processes.serve()
+    target.assert_out_once(placement, calls=1)
 
 
 def test_the_request_is_lost(target, processes):
