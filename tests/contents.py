@@ -1,40 +1,15 @@
 """Content that suits a network, and what to expect of it, from its provider's declarations."""
 
-import random
 from dataclasses import dataclass, replace
 from functools import cache
-from io import BytesIO
 
-import av
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-
-from campaigns.models import Asset, Media
 from channels.providers.types import Recovery, Send
-from tests.factories import add_picture, armed, image_bytes, make_release
+from tests.factories import add_picture, add_video, armed, image_bytes, make_release, video_bytes
 
 
 @cache
 def clip_bytes():
-    """A second of H.264 noise, large enough to go up in several chunks."""
-    dice = random.Random(1)
-    with av.open(buffer := BytesIO(), "w", format="mp4") as clip:
-        stream = clip.add_stream("libx264", rate=4, options={"qp": "1", "preset": "ultrafast"})
-        stream.codec_context.width, stream.codec_context.height = 128, 96
-        for _ in range(4):
-            frame = av.VideoFrame(128, 96, "yuv420p")
-            for plane in frame.planes:
-                plane.update(dice.randbytes(plane.buffer_size))
-            clip.mux(stream.encode(frame))
-        clip.mux(stream.encode())
-    return buffer.getvalue()
-
-
-def add_clip(release, alt="Waves on a harbour wall"):
-    path = default_storage.save("videos/clip.mp4", ContentFile(clip_bytes()))
-    facts = {"mime": "video/mp4", "size": len(clip_bytes()), "width": 128, "height": 96}
-    asset = Asset.objects.create(name="Clip", path=path, seconds=1, **facts)
-    return Media.objects.create(release=release, asset=asset, alt=alt)
+    return video_bytes((128, 96), noise=True)
 
 
 def release_with(media):
@@ -43,7 +18,7 @@ def release_with(media):
     if media == "picture":
         add_picture(release, image_bytes((170, 170), noise=True))  # several chunks
     elif media == "video":
-        add_clip(release)
+        add_video(release, clip_bytes())
     return release
 
 

@@ -16,8 +16,8 @@ from channels.content import Card, Content, Picture, Video
 from channels.providers import PROVIDERS
 from channels.providers.types import Login
 from channels.sandbox import Fault
-from tests.contents import Shape, add_clip, as_planned
-from tests.factories import armed, connect, fresh, make_release
+from tests.contents import Shape, as_planned
+from tests.factories import add_video, armed, connect, fresh, make_release
 from tests.networks import MADE_UP
 
 CLIP = Video("clip.mp4", "video/mp4", 1000, 1280, 720, seconds=10)
@@ -42,7 +42,7 @@ def test_an_upload_that_is_ready_on_the_third_check_makes_one_post_with_its_clip
 
 @pytest.mark.parametrize("kind", ["mastodon", "bluesky", "sandbox"])
 def test_a_video_keeps_its_alt_text(network, run, kind):
-    add_clip(release := make_release(), alt="Möwen über\r\ndem Hafen")
+    add_video(release := make_release(), alt="Möwen über\r\ndem Hafen")
     armed(connect(network, kind), "", release=release)
     run()
     assert network.posts()[0].video.alt == "Möwen über\r\ndem Hafen"
@@ -69,11 +69,11 @@ def test_a_video_that_the_server_cannot_process_stops_the_post(network, run):
 def test_a_search_tells_clips_apart_by_their_alt_text(network, run, text, alt, state, posts):
     account = connect(network)
     with transaction.atomic():  # a post that the database knows nothing of
-        add_clip(release := make_release(), alt="Gulls")
+        add_video(release := make_release(), alt="Gulls")
         armed(account, text, release=release)
         run()
         transaction.set_rollback(True)
-    add_clip(release := make_release(), alt=alt)
+    add_video(release := make_release(), alt=alt)
     placement = armed(account, text, release=release)
     run(after=180)
     assert (fresh(placement).state, len(network.posts())) == (state, posts)
