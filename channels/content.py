@@ -1,9 +1,11 @@
 """What is sent: the payload that arming freezes, in no network's own format."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+from django.core.files import File
 from django.core.files.storage import default_storage
 
 from channels.failures import Rejected
@@ -25,18 +27,25 @@ class StoredFile:
         return default_storage.url(self.path)
 
     def read(self, offset: int = 0, length: int = -1) -> bytes:
+        with self._opened() as file:
+            file.seek(offset)
+            return file.read(length)
+
+    def chunks(self, offset: int = 0, length: int = _CHUNK_BYTES) -> Iterator[bytes]:
+        """For sending: half a file must not go out as the whole."""
+        with self._opened() as file:
+            if file.size != self.size:
+                raise Rejected("One of its files has changed in the media folder.")
+            file.seek(offset)
+            yield from iter(lambda: file.read(length), b"")
+
+    @contextmanager
+    def _opened(self) -> Iterator[File]:
         try:
             with default_storage.open(self.path) as file:
-                if file.size < self.size:
-                    raise Rejected("One of its files is cut short in the media folder.")
-                file.seek(offset)
-                return file.read(length)
+                yield file
         except OSError:
             raise Rejected("One of its files is missing from the media folder.") from None
-
-    def chunks(self) -> Iterator[bytes]:
-        for offset in range(0, self.size, _CHUNK_BYTES):
-            yield self.read(offset, min(_CHUNK_BYTES, self.size - offset))
 
 
 @dataclass(frozen=True)

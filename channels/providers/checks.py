@@ -1,11 +1,9 @@
 """Content against a network's abilities: what it would refuse, or would drop."""
 
-import math
 from collections.abc import Iterator
 
-from django.template.defaultfilters import filesizeformat
-
 from channels.content import Content, Video
+from channels.file_words import duration_words, size_words
 from channels.providers.types import Abilities
 from channels.text import links
 
@@ -52,10 +50,10 @@ def _video_problems(video: Video, can: Abilities, title: str) -> Iterator[str]:
         yield f"{title} takes no video."
         return
     if video.size > limits.max_bytes:
-        size, limit = filesizeformat(video.size), filesizeformat(limits.max_bytes)
+        size, limit = size_words(video.size), size_words(limits.max_bytes)
         yield f"The video is {size}, over {title}'s limit of {limit}."
     if video.seconds > limits.max_seconds:
-        length, limit = _clock(video.seconds), _clock(limits.max_seconds)
+        length, limit = duration_words(video.seconds), duration_words(limits.max_seconds)
         yield f"The video runs {length}, over {title}'s limit of {limit}."
     frame = f"The video is {video.width} × {video.height}"
     if max(video.width, video.height) > limits.max_side:
@@ -64,8 +62,3 @@ def _video_problems(video: Video, can: Abilities, title: str) -> Iterator[str]:
         yield f"{frame}, over {title}'s limit of {limits.max_pixels:,} pixels in all."
     if len(video.alt) > (alt_length := limits.alt_length or can.alt_length):
         yield f"The video's alt text is over {alt_length:,} characters."
-
-
-def _clock(seconds: float) -> str:
-    minutes, rest = divmod(math.ceil(seconds), 60)
-    return f"{minutes}:{rest:02}"

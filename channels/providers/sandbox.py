@@ -86,7 +86,7 @@ class Sandbox(Provider):
             "PUT",
             f"uploads/{segment(upload['id'])}",
             params={"offset": offset},
-            data=file.read(offset, max(CHUNK_BYTES, file.size // MOST_CHUNKS + 1)),
+            data=next(file.chunks(offset, max(CHUNK_BYTES, file.size // MOST_CHUNKS + 1))),
             seconds=self.upload_seconds(file),
         )
         return Progress({name: {**upload, "received": int(self.required(reply, "received"))}})

@@ -80,10 +80,14 @@ def test_a_search_tells_clips_apart_by_their_alt_text(network, run, text, alt, s
 
 
 def test_the_servers_own_limits_apply(network, db):
-    network.video_size_limit = network.blob_limit = 900
+    network.video_size_limit = network.blob_limit = 2_000_000
     for kind in "mastodon", "bluesky":
-        [problem] = connect(network, kind).rules().problems(Content(("Look",), video=CLIP))
-        assert "The video is 1000" in problem
+        [problem] = (
+            connect(network, kind)
+            .rules()
+            .problems(Content(("Look",), video=replace(CLIP, size=3_000_000)))
+        )
+        assert problem == f"The video is 3 MB, over {kind.title()}'s limit of 2 MB."
 
 
 @pytest.mark.parametrize(
@@ -94,7 +98,7 @@ def test_the_servers_own_limits_apply(network, db):
         ("reel", {}, "Reel needs a video."),
         ("gallery", {"pictures": (PHOTO,), "video": CLIP}, "Gallery takes no video."),
         ("mastodon", {"pictures": (PHOTO,), "video": CLIP}, "a video or pictures, not both"),
-        ("mastodon", {"video": replace(CLIP, size=99 * 2**20)}, "The video is 99"),
+        ("mastodon", {"video": replace(CLIP, size=99 * 2**20)}, "limit of 103.8 MB"),
         ("mastodon", {"video": replace(CLIP, width=3000, height=3000)}, "8,294,400 pixels in all"),
         ("mastodon", {"parts": ("a", " "), "first_comment": True}, "The first comment is empty."),
         ("mastodon", {"parts": ("", "b"), "first_comment": True}, "The text is empty."),
