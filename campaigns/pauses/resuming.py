@@ -54,6 +54,7 @@ class Choices:
 @dataclass
 class Held:
     placement: Placement
+    was: When
     choice: Choice | None
     when: When | None = None  # its new time
 
@@ -180,7 +181,7 @@ def _plan(
     due = placements_due(now).filter(cover.held_q)
     ours = uncovered(due, others)
     placements = held_in_order(ours.locked() if lock else ours.only(*_SHOWN))
-    held = [Held(p, choices.for_each.get(p.pk, choices.for_all)) for p in placements]
+    held = [Held(p, p.when, choices.for_each.get(p.pk, choices.for_all)) for p in placements]
 
     timetable = Timetable(start, {placement.account for placement in placements})
     timetable.leaving = {placement.pk for placement in placements}
@@ -210,7 +211,7 @@ def _reslot(posts: list[Held], timetable: Timetable) -> None:
     streams: dict[object, Iterator[datetime]] = {}
     for held in posts:
         placement = held.placement
-        at = placement.when.local.time().replace(second=0, microsecond=0)
+        at = held.was.local.time().replace(second=0, microsecond=0)
         like = (placement.account, at, placement.zone)
         if like not in streams:
             streams[like] = free_times(timetable, *like)

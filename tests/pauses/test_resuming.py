@@ -148,5 +148,7 @@ def test_the_commands(account, approver, viewer, tmp_path):
     assert "--shift" in listed.error
     assert "-> 2097-03-31 12:00 Europe/Berlin" in run(*resume, "--reslot", "--dry-run").out
     assert minutes(post) == [-60]
-    assert run(*resume, "--shift").out.endswith("Resumed by approver. 1 shifted.\n")
+    assert run(*resume, "--shift").out.endswith(
+        "12:00 Europe/Berlin -> 2097-03-30 13:05 Europe/Berlin\nResumed by approver. 1 shifted.\n"
+    )
     assert (minutes(post), run(*resume).err) == ([5], "Nothing is paused.\n")

@@ -58,4 +58,4 @@ def _lines(plan: Plan) -> Iterator[str]:
         placement.release = releases[placement.release_id]
         begun = f", the rest after part {placement.parts_out}" if placement.parts_out else ""
         becomes = f" -> {held.when or 'dropped'}" if held.choice else ""
-        yield f"{placement}{begun}: {placement.when}{becomes}"
+        yield f"{placement}{begun}: {held.was}{becomes}"
