@@ -49,6 +49,11 @@ def test_the_grid_has_accounts_by_occurrence(viewer, launch):
     assert not re.search("Withdraw|Move all|Cancel all", page.text)
 
 
+def test_each_sequence_has_its_own_pause(editor, launch):
+    page = visit(editor, address("release", launch[0].release))
+    assert f"{reverse('admin:pause_start')}?sequence={launch[0].sequence_id}" in page.markup
+
+
 def test_a_large_release_costs_no_more_queries_and_shows_everything(viewer, mastodon):
     def queries(release, query=""):
         with CaptureQueriesContext(connection) as made:
