@@ -140,7 +140,8 @@ class CopyForm(MergingForm):
             for name, handle in rendering.mentions.items()
             if name == handle
         ]
-        if files and rendering.attachment != Rendering.Attachment.AUTO:
+        on_card = bool(contents[0].card and contents[0].card.picture)
+        if len(files) > on_card and rendering.attachment != Rendering.Attachment.AUTO:
             notes.append("The release's media is not attached to this post.")
         fits = fitting(rendering, release, self.judges)
         too_long = bool(problems) and not all(map(fits, [rendering.text, *rendering.thread]))
