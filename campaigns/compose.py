@@ -6,7 +6,7 @@ from campaigns.mentions import mentions_plain, mentions_replace
 from campaigns.models import Placement, Release, Rendering
 from campaigns.tracking import link_tag, links_tag, links_to
 from channels.content import Card, Content, Picture, Video
-from channels.fitting import fitted
+from channels.fitting import fitted, fitting_problems
 from channels.models import Account
 
 
@@ -36,9 +36,9 @@ def content_compose(
             as_written = rendering.is_placements_own
             link = release.url if as_written else link_tag(release.url, release, rendering.network)
         if link and (auto or chosen_card):
-            thumb = pictures[0] if pictures else video and video.poster
+            thumb = pictures[0] if pictures else video.poster if video else None
             summary = mentions_plain(release.proposition)
-            card = Card(link, release.title, summary, thumb and fitted(thumb, can))
+            card = Card(link, release.title, summary, fitted(thumb, can) if thumb else None)
     elif chosen_card:
         card = Card(release.url, "", "")  # the network writes the rest
     return Content(
@@ -62,4 +62,6 @@ def placement_content(placement: Placement) -> Content:
 def content_problems(content: Content, account: Account) -> list[str]:
     """Why the account's network would refuse it. Nothing is known of a network with no provider."""
     rules = account.rules()
-    return list(rules.problems(content)) if rules else []
+    if not rules:
+        return fitting_problems(content, None)
+    return [*rules.problems(content), *fitting_problems(content, rules.abilities)]

@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urljoin, urlsplit
 
-from bs4 import BeautifulSoup, ParserRejectedMarkup, SoupStrainer
+from bs4 import BeautifulSoup, ParserRejectedMarkup
+from bs4.filter import SoupStrainer
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.utils.http import parse_header_parameters

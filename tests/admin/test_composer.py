@@ -48,7 +48,7 @@ def test_one_page_stores_the_release_its_copy_and_a_submitted_sequence(editor, m
             "copy-mastodon-first_comment": "Five",
             "copy-mastodon-content_warning": "Water",
         },
-        files=json.dumps([{"asset": asset.pk, "alt": "Sea"}]),
+        uses=json.dumps([{"asset": asset.pk, "alt": "Sea"}]),
         when="2099-03-16T07:30",
         action="submit",
     )
@@ -304,6 +304,9 @@ def test_a_placements_own_copy_is_edited_on_its_own_page(editor, mastodon):
     assert page.send().saved
     assert fresh(own).state == State.SCHEDULED
     assert "too long" in page.send(text="a" * 501).text
+    typed = page.fields | {"text": f"{'A' * 300} a. {'B' * 300}", "action": "split:copy"}
+    live = page.client.post(page.path, typed, headers={"X-Live": "1"}).json()
+    assert live["values"]["thread"] == "B" * 300
     assert page.send(text="Once more").path == url(own)
     assert (fresh(own).state, fresh(first).state) == (State.DRAFT, State.SCHEDULED)
 

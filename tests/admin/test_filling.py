@@ -54,13 +54,13 @@ def test_a_link_fills_the_release(editor, site):
     page = fill(visit(editor, url(Release, "add")), f" {site.url}/short?utm_source=x ")
     assert (page.fields["url"], page.fields["title"]) == ("https://example.org/tides", "On tides")
     assert page.fields["proposition"] == "The sea is late, & the moon is to blame."
-    assert json.loads(page.fields["files"]) == [
+    assert json.loads(page.fields["uses"]) == [
         {"asset": Asset.objects.get().pk, "alt": "A grey sea"}
     ]
 
     site.pages["/salt"] = html(b"<svg><title>Logo</title></svg><title>Salt</title>")
     page = fill(page, f"{site.url}/salt", proposition="Mine")
-    assert [page.fields[name] for name in ("title", "proposition", "files")] == [
+    assert [page.fields[name] for name in ("title", "proposition", "uses")] == [
         "Salt",
         "Mine",
         "[]",

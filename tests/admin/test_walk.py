@@ -23,7 +23,8 @@ def test_from_a_link_to_a_submitted_sequence(live_server, editor, network, masto
         page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
         page.goto(live_server.url + url(Release, "add"))
         page.get_by_label("Canonical URL").fill(f"{site.url}/short")
-        page.keyboard.press("Enter")
+        for keys in ("Control+A", "Control+X", "Control+V"):
+            page.keyboard.press(keys)
         expect(page.get_by_label("Title")).to_have_value("On tides")
 
         press(page, "Tick all")

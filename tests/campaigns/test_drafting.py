@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from campaigns.compose import content_compose
+from campaigns.compose import content_compose, content_problems
 from campaigns.drafting import fitting, text_split, text_start
 from campaigns.models import Release, Rendering
 from campaigns.tracking import links_tag
@@ -70,9 +70,10 @@ def test_a_link_that_only_begins_like_the_releases_is_not_tagged():
     assert links_tag("https://example.org/?p=70", release, "bluesky") == "https://example.org/?p=70"
 
 
-def test_media_that_a_network_cannot_take_is_not_dropped():
+def test_media_that_a_network_cannot_take_is_refused_and_not_dropped():
     picture = Picture("pictures/a.png", "image/png", 10, 4, 4)
     video = Video("videos/a.mp4", "video/mp4", 10, 4, 4, seconds=2)
     rendering = Rendering(network="bluesky", text="Tides")
     content = content_compose(rendering, RELEASE, [picture, video], BLUESKY)
     assert (content.pictures, content.video) == ((picture,), video)
+    assert any("video" in problem for problem in content_problems(content, BLUESKY))

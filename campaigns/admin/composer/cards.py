@@ -77,7 +77,7 @@ class Card(CopyForm):
     @property
     def values(self) -> dict[str, str]:
         """Those that the server may have changed."""
-        texts = {
+        texts: dict[str, str] = {
             name: self[name].value() or "" for name in ("text", "thread") if name in self.fields
         }
         values = {**texts, "start": self.start, "apart": "1" if self.apart else ""}

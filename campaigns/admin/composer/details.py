@@ -15,7 +15,7 @@ from channels.errors import Refused
 
 
 class DetailsForm(MergingForm):
-    files = MediaField(label="Media")
+    uses = MediaField(label="Media")
 
     twin: Release | None = None  # another release that has the typed URL
     said = ""  # what came of reading the page
@@ -37,13 +37,13 @@ class DetailsForm(MergingForm):
         for field in self.fields.values():
             field.widget.attrs.pop("maxlength", None)
         if self.existing:
-            self.initial["files"] = list(self.instance.media.select_related("asset"))
+            self.initial["uses"] = list(self.instance.media.select_related("asset"))
         else:
             del self.fields["archived"]
             self.fields["url"].widget.attrs["autofocus"] = not self.is_bound
 
     def their_change(self, name: str) -> str:
-        return "the media" if name == "files" else super().their_change(name)
+        return "the media" if name == "uses" else super().their_change(name)
 
     def written(self) -> Release:
         """The release as the form now holds it."""
@@ -60,8 +60,8 @@ class DetailsForm(MergingForm):
             raise forms.ValidationError("Another release has this URL.")
         return url
 
-    def clean_files(self) -> list[Media]:
-        media = self.cleaned_data["files"]
+    def clean_uses(self) -> list[Media]:
+        media = self.cleaned_data["uses"]
         if sum(isinstance(row.file, Video) for row in media) > 1:
             raise forms.ValidationError("A release may have one video. Remove the others.")
         return media
@@ -78,12 +78,12 @@ class DetailsForm(MergingForm):
         earlier, filled, notes = {}, {}, []
         with suppress(ValueError, TypeError):
             earlier = dict(json.loads(self.filled))
-        for name, value in (("title", page.title), ("proposition", page.summary), ("files", None)):
+        for name, value in (("title", page.title), ("proposition", page.summary), ("uses", None)):
             field = self.fields[name]
             with suppress(forms.ValidationError):
                 if field.to_python(self[name].data) not in ("", "[]", earlier.get(name)):
                     continue
-            if name == "files" and page.picture_url:
+            if name == "uses" and page.picture_url:
                 try:
                     picture = Media(asset=webpage_picture(page), alt=page.picture_alt)
                     value = field.prepare_value([picture])

@@ -36,9 +36,9 @@ def sheet_save(sheet: Sheet, user: Person) -> Saved:
     release, details, timing = sheet.release, sheet.details, sheet.timing
     saved = Saved(timing.sequence, [str(details[name].label) for name in details.changed_data])
     release.save()
-    if "files" in details.changed_data:
+    if "uses" in details.changed_data:
         require_rights(user, "change media", "add_media", "change_media")
-        release_media_set(release, details.cleaned_data["files"])
+        release_media_set(release, details.cleaned_data["uses"])
     drafts = release.placements.filter(state=State.DRAFT)
     were_drafts = set(drafts.values_list("pk", flat=True))
     with changing(Actor.of(user)) as changes:

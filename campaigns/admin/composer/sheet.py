@@ -65,7 +65,7 @@ class Sheet:
 
     def look(self) -> None:
         """Give each card its preview, and the number of armed placements that it would change."""
-        files = [row.file for row in self.details.typed("files", [])]
+        files = [row.file for row in self.details.typed("uses", [])]
         pending = self.placements.exclude(state__in=(State.PUBLISHED, State.CANCELLED))
         rows = pending.values_list("account", "state", "payload")[:500]
         armed = [(account, payload) for account, state, payload in rows if state in ARMED]

@@ -89,7 +89,9 @@ class TimingForm(LiveForm, forms.Form):
         self.added = [account for account in accounts if account.pk in self.ticked - self.planned]
 
         shown = (
-            list(placements.order_by("instant", "pk")[: ROWS_SHOWN + 1]) if self.sequence else []
+            list(placements.select_related("rendering").order_by("instant", "pk")[: ROWS_SHOWN + 1])
+            if self.sequence
+            else []
         )
         self.has_more = len(shown) > ROWS_SHOWN
         self.rows = self._rows(accounts, shown[:ROWS_SHOWN], posted)

@@ -118,8 +118,8 @@ def _save(request: HttpRequest, pk: int | None, owner: admin.ModelAdmin) -> Http
 def _log(request: HttpRequest, owner: admin.ModelAdmin, sheet: Sheet, saved: Saved) -> None:
     if not sheet.stored.pk:
         owner.log_addition(request, sheet.release, [{"added": {}}])
-    elif fields := [*saved.changed, *(["Times"] if saved.timed else [])]:
-        owner.log_change(request, sheet.release, [{"changed": {"fields": fields}}])
+    elif saved.changed:  # times are in the ledger
+        owner.log_change(request, sheet.release, [{"changed": {"fields": saved.changed}}])
     if saved.sequence and not sheet.timing.sequence:
         owner.log_addition(request, saved.sequence, [{"added": {}}])
 
