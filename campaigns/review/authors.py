@@ -17,7 +17,7 @@ def own_work(reviews: list[Review], user: User | AnonymousUser) -> list[str]:
     """Why this person may not arm these, one line for each sequence. Empty if they may."""
     if not settings.ONCEWARD_SECOND_PERSON:
         return []
-    acts = {}
+    acts: dict[int, str] = {}
     for ids in batches([item.placement.pk for review in reviews for item in review.items]):
         entries = LedgerEntry.objects.filter(placement__in=ids, event__in=AUTHORING)
         theirs = entries.filter(actor=user.get_username(), by_person=True).order_by("-pk")
@@ -40,9 +40,9 @@ def own_work(reviews: list[Review], user: User | AnonymousUser) -> list[str]:
     return problems
 
 
-def _saved_by(user: User | AnonymousUser) -> set[tuple[str | None, str]]:
+def _saved_by(user: User | AnonymousUser) -> set[tuple[str, str | None]]:
     """From the admin's own history, which also knows who wrote a release before it was planned."""
     copy = Q(content_type__model__in=["release", "rendering"]) & ~Q(change_message="[]")
     window = Q(content_type__model="sequence", change_message__icontains="catch-up")
-    entries = LogEntry.objects.filter(copy | window, user_id=user.pk).order_by()
+    entries = LogEntry.objects.filter(copy | window, user__username=user.get_username()).order_by()
     return set(entries.values_list("content_type__model", "object_id"))

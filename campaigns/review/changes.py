@@ -16,6 +16,7 @@ from channels.content import Card, Content, Picture, StoredFile, Video
 
 _TOKEN = regex.compile(rf"https?://\S+|{WORD}|\s+|.", regex.V1 | regex.S)
 _MAX_TOKENS = 4000  # comparing takes quadratic time
+_NO_CARD = Card("", "", "")
 
 Piece = tuple[str, str]  # "same", "del" or "ins", and the text
 
@@ -77,7 +78,7 @@ def part_names(content: Content) -> list[str]:
 
 
 def _texts(content: Content) -> dict[str, str]:
-    card = content.card or Card("", "", "")
+    card = content.card or _NO_CARD
     return {
         "Content warning": content.content_warning,
         **dict(zip(part_names(content), content.parts, strict=False)),
@@ -93,7 +94,7 @@ def _files(old: Content, new: Content) -> Iterator[Change]:
     pairs: dict[str, tuple[StoredFile | None, StoredFile | None]] = {
         **{f"Picture {number}": pair for number, pair in pictures},
         "Video": (old.video, new.video),
-        "Card's picture": (old.card and old.card.picture, new.card and new.card.picture),
+        "Card's picture": ((old.card or _NO_CARD).picture, (new.card or _NO_CARD).picture),
     }
     for what, (was, now) in pairs.items():
         if (was and was.path) != (now and now.path):

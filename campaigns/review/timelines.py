@@ -59,10 +59,10 @@ def timelines_load(drafts: list[Post], accounts: list[Account]) -> list[list[Pos
         timelines[_identity(post.account)].append(post)
     labels = {account.pk: account for account in accounts if _identity(account) in timelines}
     ours = {post.pk for post in drafts}
-    for *fields, account_id in _others(list(labels), [post.instant for post in drafts]):
-        if fields[0] not in ours:
-            account = labels[account_id]
-            timelines[_identity(account)].append(Post(*[*fields, account]))
+    for row in _others(list(labels), [post.instant for post in drafts]):
+        if row[0] not in ours:
+            fields: list[Any] = [*row[:-1], account := labels[row[-1]]]
+            timelines[_identity(account)].append(Post(*fields))
     return [sorted(posts, key=lambda post: (post.instant, post.pk)) for posts in timelines.values()]
 
 
