@@ -10,9 +10,11 @@ from django.core.files.base import ContentFile
 from django.core.management import call_command
 from PIL import Image
 
+from channels.content import Content
 from channels.errors import FieldRefused
+from channels.fitting import file_version, fitted, fitting_problems
 from channels.media_folder import on_disk
-from channels.providers.types import VideoLimits
+from channels.providers.types import Abilities, VideoLimits
 from channels.videos import (
     NotVideo,
     orders,
@@ -135,11 +137,11 @@ def test_a_large_video_is_fitted_once_and_refused_until_then():
     assert video_fit(video, limits) == video
     assert "is being made" in video_obstacle(video, limits)
     assert len(orders_run()) == 1
-    fitted = video_fit(video, limits)
-    assert 20_000 < len(fitted.read()) == fitted.size <= limits.max_bytes
-    assert (fitted.width, fitted.height, fitted.alt) == (240, 134, "Waves")
-    assert played(fitted).duration / 1e6 == pytest.approx(2, abs=0.1)
-    assert (video_obstacle(fitted, limits), orders_run()) == ("", [])
+    small = video_fit(video, limits)
+    assert 20_000 < len(small.read()) == small.size <= limits.max_bytes
+    assert (small.width, small.height, small.alt) == (240, 134, "Waves")
+    assert played(small).duration / 1e6 == pytest.approx(2, abs=0.1)
+    assert (video_obstacle(small, limits), orders_run()) == ("", [])
 
 
 def test_a_video_that_cannot_fit_says_why():
@@ -150,6 +152,22 @@ def test_a_video_that_cannot_fit_says_why():
     ]:
         assert why in video_obstacle(video_fit(video, limits), limits)
     assert orders_run() == []
+
+
+def test_review_and_the_library_are_told_what_a_network_would_get():
+    video = store(video_bytes())
+
+    def told(limits):
+        can = Abilities(300, 4, 10**6, 2000, 1000, video=limits)
+        content = Content(("Waves",), video=fitted(video, can))
+        return file_version(video, can).verdict, len(fitting_problems(content, can))
+
+    assert told(ROOMY) == ("As it is", 0)
+    assert told(None)[0] == "Not taken"
+    assert told(replace(ROOMY, max_seconds=0.5)) == ("Too long", 1)
+    assert told(small := replace(ROOMY, max_side=48)) == ("Not ready", 1)
+    orders_run()
+    assert told(small) == ("Made smaller", 0)
 
 
 def test_a_conversion_outlives_a_stop_and_is_left_to_whoever_has_it(capsys):
