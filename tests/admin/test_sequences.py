@@ -127,7 +127,7 @@ def test_a_time_across_a_clock_change_reads_the_same_in_form_and_list(editor, bl
     assert page.fields["placements-0-when"] == "2027-03-16T07:30"
     assert "16 Mar 2027, 14:30 UTC" in page.text
     listed = visit(editor, url(Placement, "changelist"))
-    assert "2027-03-16 07:30 America/Los_Angeles" in listed.text
+    assert "16 Mar, 07:30 America/Los_Angeles" in listed.text
 
 
 def test_the_second_of_a_repeated_hour_can_be_chosen(editor, mastodon):
