@@ -1,4 +1,4 @@
-"""Users and groups, with tick boxes: the stock pickers use inline styles, against the CSP."""
+"""Users and groups, with tick boxes: screen readers cannot name parts of the stock pickers."""
 
 from django import forms
 from django.contrib import admin

@@ -116,7 +116,7 @@ def day_words(instant: datetime, zone: str) -> str:
 
 
 @register.filter
-def clock(instant: datetime, zone: str) -> str:
+def time_of_day(instant: datetime, zone: str) -> str:
     return f"{instant.astimezone(ZoneInfo(zone)):%H:%M}"
 
 

@@ -52,7 +52,8 @@ def drag(*args, **kwargs):
 def test_a_time_beyond_a_clock_change_means_the_same_everywhere(editor, bluesky):
     placement = armed(bluesky, at=datetime(2027, 3, 16, 7, 30))
     assert visit(editor, url(placement)).fields["when"] == "2027-03-16T07:30"
-    assert f"2027-03-16 07:30 {LA}" in visit(editor, url(Placement, "changelist")).text
+    listed = visit(editor, url(Placement, "changelist")).text
+    assert f"Tue 16 Mar, 07:30 {LA}" in listed
     for view in VIEWS:
         for zone, time in ((LA, "07:30"), ("UTC", "14:30")):
             page = visit(editor, f"{CALENDAR}?view={view}&date=2027-03-15&zone={zone}")

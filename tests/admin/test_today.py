@@ -15,7 +15,7 @@ LATER = timedelta(days=2)
 
 
 def part(page, name):
-    return page.markup.partition(f'id="{name}"')[2].partition("data-refresh")[2].split("data-refresh")[0]
+    return page.markup.partition(f'id="{name}"')[2].split("data-refresh")[1]
 
 
 def waiting(page):
@@ -30,14 +30,7 @@ def sections(user):
 
 def test_the_sections_follow_a_persons_rights(viewer, admin_user):
     main, more = sections(viewer)
-    assert main[:4] + main[-2:] == [
-        "Today",
-        "Calendar",
-        "Releases",
-        "Sequences",
-        "Results",
-        "Accounts",
-    ]
+    assert main == ["Today", "Calendar", "Releases", "Sequences", "Media", "Results", "Accounts"]
     assert "Placements" in more
     assert "Users" not in more
     assert url(Release, "add") not in visit(viewer, "/").markup
