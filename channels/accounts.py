@@ -7,17 +7,20 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from django.conf import settings as django_settings
 from django.db import transaction
 from django.utils import timezone
 
-from channels import http, vault
+from channels import vault
 from channels.actors import Actor
 from channels.addresses import site_url
 from channels.errors import FieldRefused, Refused
-from channels.failures import Credential
+from channels.failures import Credential, Failure, NotSent
+from channels.logins import login_merge
 from channels.models import Account, Cause
 from channels.providers import provider_for
 from channels.providers.base import Provider
+from channels.providers.oauth import OAuthProvider
 from channels.providers.types import Login, Profile, Session
 from channels.signals import account_changed
 from channels.text import printable
@@ -33,6 +36,7 @@ class Proposal:
     account: Account
     login: Login
     profile: Profile | None = None
+    keeps_secrets: bool = False  # a worker may have renewed them since they were read
     warnings: list[str] = field(default_factory=list)
 
 
@@ -49,8 +53,12 @@ def account_propose(
     zone: str,
     enabled: bool,
     settings: Mapping[str, Any],
+    issued: Session | None = None,
 ) -> Proposal:
-    """Check the input and the connection. Settings that are left out keep their stored values."""
+    """Check the input and the connection. Settings that are left out keep their stored values.
+
+    `issued` says how long the tokens last, if they come from a sign-in.
+    """
     label, network = account_label(label), network.strip().lower()
     for name, value, limit in (("label", label, 100), ("network", network, 50)):
         if not value or len(value) > limit or not value.isprintable():
@@ -65,60 +73,58 @@ def account_propose(
         warning = f"Onceward cannot publish to {network!r}. Its placements will be blocked."
         return Proposal(account, Login("", secrets=settings), warnings=[warning])
 
-    proposal = Proposal(account, _login(kind, existing, settings))
-    provider = kind(proposal.login)
+    login = login_merge(kind, existing, settings)
+    kept = bool(existing and login.secrets.items() <= vault.salvage(existing.sealed).items())
+    provider = kind(login)
     answer = provider.guarded(provider.connect)
+    ran_out = kept and isinstance(answer, Credential) and issubclass(kind, OAuthProvider)
+    if ran_out and existing and kind.can_refresh and not account_refresh(existing):
+        provider = kind(login := login_merge(kind, existing, settings))
+        answer = provider.guarded(provider.connect)
+    proposal = Proposal(account, login, keeps_secrets=kept and not issued)
     if isinstance(answer, Profile):
         # First, or another account's callbacks would be turned to this one.
         _same_identity(existing, answer)
         answer = provider.guarded(partial(_subscribe, provider, account, answer))
     if isinstance(answer, Profile):
         proposal.profile = answer
-    elif not enabled and (not existing or proposal.login == _login(kind, existing, {})):
+        if issued:
+            own = answer.session
+            times = own.refresh_at or issued.refresh_at, own.expires_at or issued.expires_at
+            proposal.profile = replace(answer, session=Session(own.secrets, *times))
+    elif not enabled and (not existing or login == login_merge(kind, existing, {})):
         # An account must be easy to switch off when its server is down or its token is dead.
         proposal.warnings.append(f"Saved as switched off, but not checked. {answer.reason}")
     else:
-        secret = next(setting.name for setting in kind.asks_for if setting.secret)
+        secret = next((s.name for s in kind.asks_for if s.secret and s.required), "server")
         raise FieldRefused(secret if isinstance(answer, Credential) else "server", answer.reason)
     return proposal
+
+
+def account_refresh(account: Account) -> Failure | None:
+    """Renew its tokens in this thread, under the lock that the workers use, and reload it."""
+    now, patience = timezone.now(), timedelta(seconds=2 * django_settings.ONCEWARD_REQUEST_SECONDS)
+    free = Account.objects.filter(pk=account.pk).exclude(refreshing_until__gt=now)
+    if not free.update(refreshing_until=now + patience):
+        return NotSent("Its credentials are being renewed. Try again in a moment.")
+    account.refresh_from_db()
+    provider = account.provider()
+    answer = provider.guarded(provider.refresh)
+    with transaction.atomic():
+        locked = account_lock(account.pk)
+        if locked.credentials_version == account.credentials_version:
+            if isinstance(answer, Session):
+                account_renew(locked, answer)
+            else:
+                Account.objects.filter(pk=account.pk).update(refreshing_until=None)
+    account.refresh_from_db()
+    return answer if isinstance(answer, Failure) else None
 
 
 def _subscribe(provider: Provider, account: Account, profile: Profile) -> Profile:
     extra = provider.subscribe(site_url(f"/callbacks/{account.callback_id}/"))
     secrets = {**profile.session.secrets, **extra.secrets}
     return replace(profile, session=replace(profile.session, secrets=secrets))
-
-
-def _login(kind: type[Provider], existing: Account | None, given: Mapping[str, Any]) -> Login:
-    asked = {setting.name: setting for setting in kind.asks_for}
-    for name, value in given.items():
-        if name not in asked:
-            takes = ", ".join(asked)
-            raise FieldRefused(name, f"{kind.title} has no such setting. It takes: {takes}.")
-        if not isinstance(value, str) or len(value) > 4000 or not value.strip().isprintable():
-            raise FieldRefused(name, "This must be one line of text.")
-    typed = {name: value.strip() for name, value in given.items() if value.strip()}
-    stored: dict[str, Any] = {}
-    if existing:
-        stored = {"server": existing.server, **existing.settings, **vault.salvage(existing.sealed)}
-    server = typed.get("server") or stored.get("server") or asked["server"].default
-    if not server:
-        raise FieldRefused("server", f"{kind.title} needs the server's address.")
-    moved = (server := http.server_url(server)) != (stored.get("server") or server)
-
-    settings: dict[str, str] = {}
-    secrets: dict[str, str] = {}
-    if not moved and "callback_secret" in stored:
-        secrets["callback_secret"] = stored["callback_secret"]
-    for name, setting in asked.items():
-        if name == "server":
-            continue
-        if setting.secret and moved and name not in typed:
-            raise FieldRefused(name, "The server has changed, so this must be given again.")
-        if not (value := typed.get(name) or stored.get(name) or setting.default):
-            raise FieldRefused(name, f"{kind.title} needs the {setting.label.lower()}.")
-        (secrets if setting.secret else settings)[name] = value
-    return Login(server, settings, secrets)
 
 
 def _same_identity(existing: Account | None, profile: Profile) -> None:
@@ -143,7 +149,12 @@ def account_store(proposal: Proposal, actor: Actor) -> Account:
     unchecked = bool(login.secrets) and not provider_for(new.network)
     if profile or not new.pk or unchecked:
         account.server, account.settings = login.server, dict(login.settings)
-        _set_secrets(account, login.secrets, profile.session if profile else Session())
+        session = profile.session if profile else Session()
+        if session.secrets or not proposal.keeps_secrets:
+            _set_secrets(account, login.secrets, session)
+        else:
+            account.sealed = vault.seal(vault.salvage(account.sealed))  # under the newest key
+            account.expires_at = session.expires_at or account.expires_at
     if profile:
         _same_identity(account, profile)
         account.trouble = account.trouble_reason = ""

@@ -100,8 +100,9 @@ class Account(models.Model):
 
 
 class OAuthApp(models.Model):
-    """Onceward's registration with one server, shared by that server's accounts."""
+    """Onceward's app on one server, kept for the next sign-in there."""
 
+    network = models.CharField(max_length=50)
     server = models.CharField(max_length=500)
     redirect_uri = models.CharField(max_length=500)
     client_id = models.CharField(max_length=500)
@@ -109,7 +110,9 @@ class OAuthApp(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["server", "redirect_uri"], name="one_app_per_server")
+            models.UniqueConstraint(
+                fields=["network", "server", "redirect_uri"], name="one_app_per_server"
+            )
         ]
 
     def __str__(self) -> str:

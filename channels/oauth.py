@@ -1,22 +1,23 @@
-"""Getting a Mastodon access token by sending a person to sign in at their server."""
+"""Connecting an account by sending a person to sign in at its network."""
 
-import base64
-import hashlib
 import secrets
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from datetime import timedelta
-from urllib.parse import urlencode
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
 
 from django.contrib.sessions.backends.base import SessionBase
 from django.utils import timezone
 
-from channels import http, vault
+from channels import vault
 from channels.errors import FieldRefused, Refused
-from channels.failures import Credential, Failure, Unknown
+from channels.failures import Failure
 from channels.models import OAuthApp
-from channels.providers.mastodon.provider import SCOPES, Mastodon
-from channels.providers.types import Login
+from channels.providers import provider_for
+from channels.providers.oauth import Choice, OAuthProvider
+from channels.providers.types import Login, Session
 
+T = TypeVar("T")
 SIGN_IN_WITHIN = timedelta(minutes=30)
 _SESSION_KEY = "oauth"
 _OPEN_AT_ONCE = 10  # one for each of a person's tabs
@@ -24,8 +25,9 @@ _OPEN_AT_ONCE = 10  # one for each of a person's tabs
 
 @dataclass(frozen=True)
 class SignIn:
-    """What is kept in a person's session while they are at the server."""
+    """What is kept, sealed, in a person's session while they are at the network."""
 
+    network: str
     server: str
     redirect_uri: str
     account_pk: int | None = None  # to reconnect; otherwise the next three describe a new one
@@ -34,27 +36,42 @@ class SignIn:
     enabled: bool = True
     verifier: str = field(default_factory=lambda: secrets.token_urlsafe(48), repr=False)
     began: float = field(default_factory=lambda: timezone.now().timestamp())
+    offered: list[dict[str, Any]] = field(default_factory=list, repr=False)  # see `packed`
 
 
-def oauth_begin(session: SessionBase, sign_in: SignIn) -> str:
-    """The address to send the person to."""
-    app = _app(sign_in)
+def oauth_provider(network: str) -> type[OAuthProvider] | None:
+    kind = provider_for(network)
+    return kind if kind and issubclass(kind, OAuthProvider) else None
+
+
+def oauth_begin(
+    session: SessionBase, sign_in: SignIn, client_id: str = "", secret: str = ""
+) -> str:
+    """The address to send the person to. App credentials that are left out are the stored ones."""
+    provider = _provider(sign_in, app := _app(sign_in))
+    if secret:
+        app = _app_store(sign_in, client_id, secret)
+    elif provider.oauth.guide:
+        if not provider.login.secrets or not app or app.client_id != client_id:
+            raise FieldRefused("client_secret", "Give the secret that goes with this client ID.")
+    elif not provider.login.secrets or not _ask(provider, provider.is_registered, sign_in):
+        app = _app_store(sign_in, *_ask(provider, provider.register, sign_in))
+    state = oauth_keep(session, sign_in)
+    return _provider(sign_in, app).authorization_url(sign_in.redirect_uri, state, sign_in.verifier)
+
+
+def _ask(provider: OAuthProvider, question: Callable[[str], T], sign_in: SignIn) -> T:
+    if isinstance(answer := provider.guarded(lambda: question(sign_in.redirect_uri)), Failure):
+        raise FieldRefused("server", answer.reason)
+    return answer
+
+
+def oauth_keep(session: SessionBase, sign_in: SignIn) -> str:
+    """Returns the state under which `oauth_resume` finds it."""
     state = secrets.token_urlsafe(32)
     earlier = list(session.get(_SESSION_KEY, {}).items())[1 - _OPEN_AT_ONCE :]
     session[_SESSION_KEY] = dict([*earlier, (state, vault.seal(asdict(sign_in)))])
-    digest = hashlib.sha256(sign_in.verifier.encode()).digest()
-    query = {
-        "response_type": "code",
-        "client_id": app.client_id,
-        "redirect_uri": sign_in.redirect_uri,
-        "scope": SCOPES,
-        "state": state,
-        "code_challenge": base64.urlsafe_b64encode(digest).decode().rstrip("="),
-        "code_challenge_method": "S256",
-        # Or Mastodon answers at once for whoever last agreed, who may be the wrong account.
-        "force_login": "true",
-    }
-    return f"{sign_in.server}/oauth/authorize?{urlencode(query)}"
+    return state
 
 
 def oauth_resume(session: SessionBase, state: str) -> SignIn:
@@ -71,72 +88,58 @@ def oauth_resume(session: SessionBase, state: str) -> SignIn:
     return sign_in
 
 
-def oauth_token(sign_in: SignIn, code: str) -> str:
-    """Trade the server's code for a token. snac gives one for any code, so check it before use."""
-    app = _registered(sign_in)
-    if not app or not (client := vault.salvage(app.sealed)):
+def oauth_choices(sign_in: SignIn, code: str) -> list[Choice]:
+    """Trade the code. snac gives a token for any code, so check the account before storing it."""
+    provider = _provider(sign_in, _app(sign_in), code=code, verifier=sign_in.verifier)
+    if "client_secret" not in provider.login.secrets:
         raise Refused("Onceward's registration with the server has changed. Start again.")
-    grant = {"code": code, "code_verifier": sign_in.verifier}
-    provider = Mastodon(Login(sign_in.server, secrets=client | grant))
-
-    def trade() -> str:
-        reply = _ask_for_token(app, grant_type="authorization_code", **client, **grant)
-        if reply.status in (400, 401):
-            said = reply.field("error") or f"status {reply.status}"
-            raise Credential(f"The server refused the sign-in ({said}). Start again.")
-        if reply.status != 200:
-            raise provider.unclear(reply)
-        granted = set((reply.field("scope") or SCOPES).split())
-        if missing := [s for s in SCOPES.split() if granted.isdisjoint({s, s.partition(":")[0]})]:
-            raise Credential(f"The server did not grant {', '.join(missing)}.")
-        return provider.required(reply, "access_token")
-
-    if isinstance(token := provider.guarded(trade), Failure):
-        raise Refused(token.reason)
-    return token
+    found = provider.guarded(lambda: provider.sign_in(code, sign_in.redirect_uri, sign_in.verifier))
+    if isinstance(found, Failure):
+        raise Refused(f"{found.reason} Start again.")
+    if not found:
+        raise Refused(f"This sign-in may not publish to anything on {provider.title}.")
+    return found
 
 
-def _app(sign_in: SignIn) -> OAuthApp:
-    app = _registered(sign_in)
-    if app and _is_remembered(app):
-        return app
-    provider = Mastodon(Login(sign_in.server))
-
-    def register() -> tuple[str, str]:
-        body = {"client_name": "Onceward", "redirect_uris": sign_in.redirect_uri, "scopes": SCOPES}
-        reply = provider.request("POST", "/api/v1/apps", data=body, keep_alive=False)
-        if reply.status in (404, 405):
-            raise Unknown("This address does not answer as a Mastodon server.")
-        if 400 <= reply.status < 500:
-            said = reply.field("error") or f"status {reply.status}"
-            raise Unknown(f"The server would not register Onceward ({said}).")
-        return provider.required(reply, "client_id"), provider.required(reply, "client_secret")
-
-    if isinstance(client := provider.guarded(register), Failure):
-        raise FieldRefused("server", client.reason)
-    return OAuthApp.objects.update_or_create(
-        server=sign_in.server,
-        redirect_uri=sign_in.redirect_uri,
-        defaults={"client_id": client[0], "sealed": vault.seal({"client_secret": client[1]})},
-    )[0]
+def oauth_settings(sign_in: SignIn, choice: Choice) -> dict[str, str]:
+    """As `account_propose` takes them. The account keeps its own copy of the app's credentials."""
+    provider = _provider(sign_in, _app(sign_in))
+    login = provider.login
+    known = {**login.settings, **login.secrets, **choice.settings, **choice.session.secrets}
+    return {s.name: known[s.name] for s in provider.asks_for if s.name in known} | {
+        "server": sign_in.server
+    }
 
 
-def _registered(sign_in: SignIn) -> OAuthApp | None:
-    return OAuthApp.objects.filter(server=sign_in.server, redirect_uri=sign_in.redirect_uri).first()
+def packed(choice: Choice) -> dict[str, Any]:
+    session = choice.session
+    times = [at and at.isoformat() for at in (session.refresh_at, session.expires_at)]
+    return {**vars(choice), "session": [dict(session.secrets), *times]}
 
 
-def _is_remembered(app: OAuthApp) -> bool:
-    """Asked beforehand: a server that has forgotten the app never sends the person back."""
-    if not (client := vault.salvage(app.sealed)):
-        return False
-    reply = Mastodon(Login(app.server, secrets=client)).guarded(
-        lambda: _ask_for_token(app, grant_type="client_credentials", scope=SCOPES, **client)
-    )
-    if isinstance(reply, Failure):
-        raise FieldRefused("server", reply.reason)
-    return reply.status != 401 and reply.field("error") != "invalid_client"
+def unpacked(data: dict[str, Any]) -> Choice:
+    tokens, *times = data["session"]
+    session = Session(tokens, *(at and datetime.fromisoformat(at) for at in times))
+    return Choice(**{**data, "session": session})
 
 
-def _ask_for_token(app: OAuthApp, **fields: str) -> http.Reply:
-    fields |= {"client_id": app.client_id, "redirect_uri": app.redirect_uri}
-    return http.request("POST", f"{app.server}/oauth/token", data=fields, keep_alive=False)
+def _app(sign_in: SignIn) -> OAuthApp | None:
+    return OAuthApp.objects.filter(**_app_key(sign_in)).first()
+
+
+def _app_key(sign_in: SignIn) -> dict[str, str]:
+    return {name: getattr(sign_in, name) for name in ("network", "server", "redirect_uri")}
+
+
+def _app_store(sign_in: SignIn, client_id: str, secret: str) -> OAuthApp:
+    values = {"client_id": client_id, "sealed": vault.seal({"client_secret": secret})}
+    return OAuthApp.objects.update_or_create(defaults=values, **_app_key(sign_in))[0]
+
+
+def _provider(sign_in: SignIn, app: OAuthApp | None, **to_hide: str) -> OAuthProvider:
+    if not (kind := oauth_provider(sign_in.network)):
+        raise Refused(f"There is no signing in to {sign_in.network}.")
+    if not app:
+        return kind(Login(sign_in.server))
+    hidden = vault.salvage(app.sealed) | to_hide
+    return kind(Login(sign_in.server, {"client_id": app.client_id}, hidden))

@@ -17,6 +17,7 @@ from channels.admin import columns, sign_in
 from channels.admin.forms import OWN_FIELDS, AccountForm, account_form, asks_for
 from channels.errors import Refused
 from channels.models import Account
+from channels.oauth import oauth_provider
 from channels.providers import provider_for, providers
 
 _CONNECTION = (
@@ -47,7 +48,7 @@ class AccountAdmin(admin.ModelAdmin):
     def get_urls(self) -> list[URLPattern]:
         views: list[tuple[str, Any, str]] = [
             ("add/<slug:network>/", self.add_on_view, "add_on"),
-            ("sign-in/", partial(sign_in.begin, self), "sign_in"),
+            ("sign-in/<slug:network>/", partial(sign_in.begin, self), "sign_in"),
             ("<int:pk>/sign-in/", partial(sign_in.begin, self), "sign_in"),
             ("signed-in/", partial(sign_in.finish, self), "signed_in"),
         ]
@@ -66,14 +67,17 @@ class AccountAdmin(admin.ModelAdmin):
             **self.admin_site.each_context(request),
             "opts": self.opts,
             "title": "Add an account",
-            "networks": [{"name": kind.network, "title": kind.title} for kind in providers()],
+            "networks": [
+                {"name": k.network, "title": k.title, "signs_in": bool(oauth_provider(k.network))}
+                for k in providers()
+            ],
         }
         return TemplateResponse(request, "admin/channels/account/networks.html", context)
 
     def add_on_view(self, request: HttpRequest, network: str) -> HttpResponse:
         if not (kind := provider_for(network)):
             raise Http404
-        return super().add_view(request, extra_context={"title": f"Add a {kind.title} account"})
+        return super().add_view(request, extra_context={"title": f"Add an account on {kind.title}"})
 
     @method_decorator([sensitive_post_parameters(), csrf_protect])
     def changeform_view(
@@ -95,6 +99,12 @@ class AccountAdmin(admin.ModelAdmin):
         self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
     ) -> type[AccountForm]:
         return account_form(_network(request, obj), obj)
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        context["signs_in"] = bool(oauth_provider(_network(request, context["original"])))
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return _CONNECTION if obj else ()

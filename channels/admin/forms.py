@@ -28,7 +28,9 @@ def _zone_choices() -> list[tuple[str, str]]:
 
 
 def setting_field(setting: Setting, account: Account | None) -> forms.CharField:
-    field = forms.CharField(label=setting.label, help_text=setting.help, max_length=4000)
+    field = forms.CharField(
+        label=setting.label, help_text=setting.help, max_length=4000, required=setting.required
+    )
     attrs = {"spellcheck": "false", "autocapitalize": "none"}
     if not setting.secret:
         field.widget = AdminTextInputWidget(attrs)

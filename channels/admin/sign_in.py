@@ -1,76 +1,126 @@
-"""The pages on either side of a person's visit to their Mastodon server."""
+"""The pages on either side of a person's visit to their network."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
-from django.contrib.admin.helpers import AdminForm
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
-from channels import http
+from channels import http, oauth
 from channels.accounts import account_propose, account_store
 from channels.actors import Actor
 from channels.admin.forms import NamingForm, refusals_on, setting_field
 from channels.errors import Refused
-from channels.models import Account
-from channels.oauth import SignIn, oauth_begin, oauth_resume, oauth_token
-from channels.providers.mastodon import Mastodon
+from channels.models import Account, OAuthApp
+from channels.providers.oauth import CLIENT, Choice, OAuthProvider
 from channels.text import printable
 
-_SERVER = next(setting for setting in Mastodon.asks_for if setting.name == "server")
 
-
-def begin(pages: admin.ModelAdmin, request: HttpRequest, pk: int | None = None) -> HttpResponse:
+def begin(
+    pages: admin.ModelAdmin, request: HttpRequest, network: str = "", pk: int | None = None
+) -> HttpResponse:
     account = _permitted(pages, request, pk)
-    form = (forms.Form if account else NamingForm)(request.POST or None)
-    form.fields = {"server": setting_field(_SERVER, account), **form.fields}
+    if not (kind := oauth.oauth_provider(account.network if account else network)):
+        raise Http404
+    redirect_uri = _redirect_uri(request)
+    form = _form(request, kind, account)
     if form.is_valid():
         with refusals_on(form):
             values: dict[str, Any] = form.cleaned_data
+            client = [values.pop(setting.name, "") for setting in CLIENT]
             values["server"] = http.server_url(values["server"])
-            sign_in = SignIn(redirect_uri=_redirect_uri(request), account_pk=pk, **values)
-            return HttpResponseRedirect(oauth_begin(request.session, sign_in))
-    fieldsets: Any = [(None, {"fields": list(form.fields)})]
-    context = {
-        **pages.admin_site.each_context(request),
-        "opts": pages.opts,
-        "title": f"Reconnect {account}" if account else "Add a Mastodon account",
-        "account": account,
-        "adminform": AdminForm(form, fieldsets, {}),  # type: ignore[arg-type]
+            sign_in = oauth.SignIn(kind.network, redirect_uri=redirect_uri, account_pk=pk, **values)
+            return HttpResponseRedirect(oauth.oauth_begin(request.session, sign_in, *client))
+    return _page(
+        pages,
+        request,
+        "sign_in",
+        title=f"Reconnect {account}" if account else f"Add an account on {kind.title}",
+        account=account,
+        network=kind.title,
+        oauth=kind.oauth,
+        redirect_uri=redirect_uri,
+        form=form,
+    )
+
+
+def _form(request: HttpRequest, kind: type[OAuthProvider], account: Account | None) -> forms.Form:
+    form: Any = (forms.Form if account else NamingForm)(request.POST or None)
+    server = next(setting for setting in kind.asks_for if setting.name == "server")
+    if not kind.oauth.guide:
+        form.fields = {"server": setting_field(server, account), **form.fields}
+        return form
+    client_id, secret = (setting_field(setting, None) for setting in CLIENT)
+    client_id.required = True
+    if app := OAuthApp.objects.filter(network=kind.network).last():
+        client_id.initial = app.client_id
+        secret.help_text = "Leave it blank to use the stored one."
+    form.fields |= {
+        "client_id": client_id,
+        "client_secret": secret,
+        "server": setting_field(server, account),
     }
-    return TemplateResponse(request, "admin/channels/account/sign_in.html", context)
+    return form
 
 
 def finish(pages: admin.ModelAdmin, request: HttpRequest) -> HttpResponse:
+    """The network sends the person here. So does our own question of which page to connect."""
     try:
-        account = _connect(pages, request)
+        given = request.POST or request.GET
+        sign_in = oauth.oauth_resume(request.session, given.get("state", ""))
+        existing = _permitted(pages, request, sign_in.account_pk)
+        choices = _picked(request, sign_in) if sign_in.offered else _granted(request, sign_in)
+        if existing and len(choices) > 1:
+            own = [c for c in choices if c.settings.items() <= existing.settings.items()]
+            choices = own or choices
+        if len(choices) > 1:
+            offered = replace(sign_in, offered=[oauth.packed(choice) for choice in choices])
+            state = oauth.oauth_keep(request.session, offered)
+            names = [printable(choice.name, 200) for choice in choices]
+            return _page(pages, request, "choose", title="Which one?", state=state, names=names)
+        account = _connect(pages, request, sign_in, existing, choices[0])
     except Refused as refusal:
         messages.error(request, f"Nothing was changed. {refusal}")
         return redirect("admin:channels_account_changelist")
     return redirect("admin:channels_account_change", account.pk)
 
 
-def _connect(pages: admin.ModelAdmin, request: HttpRequest) -> Account:
-    sign_in = oauth_resume(request.session, request.GET.get("state", ""))
-    existing = _permitted(pages, request, sign_in.account_pk)
+def _granted(request: HttpRequest, sign_in: oauth.SignIn) -> list[Choice]:
     if (error := request.GET.get("error")) == "access_denied":
         raise Refused("Access was denied at the server.")
     if not (code := request.GET.get("code")):
         raise Refused(f"The server refused the sign-in ({printable(error or 'no code', 100)}).")
-    token = oauth_token(sign_in, code)
+    return oauth.oauth_choices(sign_in, code)
+
+
+def _picked(request: HttpRequest, sign_in: oauth.SignIn) -> list[Choice]:
+    every = {str(number): oauth.unpacked(data) for number, data in enumerate(sign_in.offered)}
+    picked = every.get(request.POST.get("choice", ""))
+    return [picked] if picked else list(every.values())
+
+
+def _connect(
+    pages: admin.ModelAdmin,
+    request: HttpRequest,
+    sign_in: oauth.SignIn,
+    existing: Account | None,
+    choice: Choice,
+) -> Account:
     named = existing or sign_in
     proposal = account_propose(
         existing,
         label=named.label,
-        network=Mastodon.network,
+        network=sign_in.network,
         zone=named.zone,
         enabled=named.enabled,
-        settings={"server": sign_in.server, "access_token": token},
+        settings=oauth.oauth_settings(sign_in, choice),
+        issued=choice.session,
     )
     if not proposal.profile:
         raise Refused("The server gave a token, but then did not confirm it. Start again.")
@@ -83,11 +133,16 @@ def _connect(pages: admin.ModelAdmin, request: HttpRequest) -> Account:
     return account
 
 
+def _page(pages: admin.ModelAdmin, request: HttpRequest, name: str, **context: Any) -> HttpResponse:
+    context = {**pages.admin_site.each_context(request), "opts": pages.opts, **context}
+    return TemplateResponse(request, f"admin/channels/account/{name}.html", context)
+
+
 def _permitted(pages: admin.ModelAdmin, request: HttpRequest, pk: int | None) -> Account | None:
     may = pages.has_add_permission if pk is None else pages.has_change_permission
     if not may(request):
         raise PermissionDenied
-    return None if pk is None else get_object_or_404(Account, pk=pk, network=Mastodon.network)
+    return None if pk is None else get_object_or_404(Account, pk=pk)
 
 
 def _redirect_uri(request: HttpRequest) -> str:

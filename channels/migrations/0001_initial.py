@@ -81,6 +81,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("network", models.CharField(max_length=50)),
                 ("server", models.CharField(max_length=500)),
                 ("redirect_uri", models.CharField(max_length=500)),
                 ("client_id", models.CharField(max_length=500)),
@@ -89,7 +90,7 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [
                     models.UniqueConstraint(
-                        fields=("server", "redirect_uri"), name="one_app_per_server"
+                        fields=("network", "server", "redirect_uri"), name="one_app_per_server"
                     )
                 ],
             },

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from datetime import timedelta
 from typing import Any, ClassVar, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from django.conf import settings
 
@@ -46,6 +46,11 @@ class Provider(ABC):
 
     def __init__(self, login: Login) -> None:
         self.login = login
+
+    @classmethod
+    def server_url(cls, typed: str) -> str:
+        """The `server` setting as it is stored. Raises FieldRefused."""
+        return http.server_url(typed)
 
     # Checking copy
 
@@ -156,6 +161,14 @@ class Provider(ABC):
     def is_sandbox(self) -> bool:
         sandbox = f"http://127.0.0.1:{settings.ONCEWARD_SANDBOX_PORT}/"
         return f"{self.login.server}/".startswith(sandbox)
+
+    def address(self, url: str) -> str:
+        """A path on the server, or an address on another of the network's hosts. With a server
+        of its own, such as a simulator, an account calls no other."""
+        usual = next(setting.default for setting in self.asks_for if setting.name == "server")
+        if "://" in url and self.login.server == usual:
+            return url
+        return self.login.server + urlsplit(url).path
 
     def request(
         self, method: str, path: str, token: str = "", server: str | None = None, **options: Any

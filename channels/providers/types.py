@@ -57,6 +57,7 @@ class Setting:
     help: str = ""
     secret: bool = False
     default: str = ""
+    required: bool = True
 
 
 @dataclass(frozen=True)

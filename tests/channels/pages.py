@@ -11,4 +11,6 @@ def said(response):
 
 
 def errors(response):
-    return {name: " ".join(e) for name, e in response.context["adminform"].form.errors.items()}
+    context = response.context
+    form = context["adminform"].form if "adminform" in context else context["form"]
+    return {name: " ".join(problems) for name, problems in form.errors.items()}

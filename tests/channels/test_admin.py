@@ -197,7 +197,7 @@ def test_the_ready_made_groups_can_only_view(client, network, accounts, request,
     for address in (
         url("add"),
         url("add_on", "mastodon"),
-        url("sign_in"),
+        url("sign_in", "mastodon"),
         *(url(name, account.pk) for name in ("change", "delete", "sign_in")),
     ):
         assert client.post(address, typed(network)).status_code == 403, address

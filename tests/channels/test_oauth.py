@@ -19,7 +19,9 @@ from tests.factories import TESTER, armed, connect, fresh
 
 def begin(client, network, account=None, label="news", **more):
     values = {"server": network.url, "label": label, "zone": "Asia/Tokyo", "enabled": "on"}
-    return client.post(url("sign_in", account.pk) if account else url("sign_in"), values | more)
+    return client.post(
+        url("sign_in", account.pk) if account else url("sign_in", "mastodon"), values | more
+    )
 
 
 def consent(network, begun, name="news", **answer):
@@ -173,11 +175,11 @@ def test_a_person_signs_in_from_a_browser(live_server, admin_client, network, se
         cookie = {"name": session.key, "value": session.value, "sameSite": "Lax"}
         page.context.add_cookies([cookie | {"url": live_server.url}])
         page.goto(live_server.url + url("add"))
-        page.get_by_role("link", name="Sign in at your Mastodon server").click()
+        page.get_by_role("link", name="Sign in at Mastodon").click()
         page.get_by_label("Server").fill(network.url)
         page.get_by_label("Label").fill("news-mastodon")
         page.get_by_label("time zone").select_option("America/New_York")
-        page.get_by_role("button", name="Continue to the server").click()
+        page.get_by_role("button", name="Continue to Mastodon").click()
         page.get_by_role("button", name="Authorize").click()
         expect(page.get_by_text("“news-mastodon” is connected as @news@")).to_be_visible()
         expect(page.get_by_text("Ready to publish.")).to_be_visible()

@@ -1,4 +1,4 @@
-"""The network's record against ours. A part's text is unique on its account, so posts can be counted."""
+"""The network's record against ours. Each text is unique on its account, so it can be counted."""
 
 from collections import Counter, defaultdict
 from itertools import pairwise

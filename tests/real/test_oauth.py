@@ -16,9 +16,9 @@ def new_user(snac):
 
 def begin(client, snac, account=None, label="news"):
     values = {"server": snac.url, "label": label, "zone": "Europe/Berlin", "enabled": "on"}
-    return client.post(url("sign_in", account.pk) if account else url("sign_in"), values)[
-        "Location"
-    ]
+    return client.post(
+        url("sign_in", account.pk) if account else url("sign_in", "mastodon"), values
+    )["Location"]
 
 
 def sign_in(client, snac, name, **options):

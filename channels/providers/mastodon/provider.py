@@ -15,8 +15,9 @@ from uuid import uuid5
 from channels.content import Content, StoredFile
 from channels.failures import Credential, Failure, NotSent, RateLimit, Rejected, Unknown
 from channels.http import Reply, form_body
-from channels.providers.base import CLOCK_SKEW, Provider, count, segment, web_address
+from channels.providers.base import CLOCK_SKEW, count, segment, web_address
 from channels.providers.mastodon import text as words
+from channels.providers.oauth import OAuth, OAuthProvider
 from channels.providers.types import (
     Abilities,
     Counts,
@@ -57,7 +58,7 @@ def _video_limits(facts: Mapping[str, Any]) -> VideoLimits:
     )
 
 
-class Mastodon(Provider):
+class Mastodon(OAuthProvider):
     network = "mastodon"
     title = "Mastodon"
     asks_for = (
@@ -79,6 +80,14 @@ class Mastodon(Provider):
         counts=("likes", "reposts", "replies"),
     )
     recovery = Recovery.SEARCH
+    oauth = OAuth(
+        "/oauth/authorize",
+        "/oauth/token",
+        tuple(SCOPES.split()),
+        pkce=True,
+        # Or Mastodon answers at once for whoever last agreed, who may be the wrong account.
+        asks={"force_login": "true"},
+    )
 
     @cached_property
     def abilities(self) -> Abilities:
@@ -92,6 +101,23 @@ class Mastodon(Provider):
         yield from super().problems(content)
         if content.content_warning and not content.parts[0].strip():
             yield "A content warning needs text behind it, or Mastodon posts it as the text."
+
+    def register(self, redirect_uri: str) -> tuple[str, str]:
+        body = {"client_name": "Onceward", "redirect_uris": redirect_uri, "scopes": SCOPES}
+        reply = self.request("POST", "/api/v1/apps", data=body, keep_alive=False)
+        if reply.status in (404, 405):
+            raise Unknown("This address does not answer as a Mastodon server.")
+        if 400 <= reply.status < 500:
+            said = reply.field("error") or f"status {reply.status}"
+            raise Unknown(f"The server would not register Onceward ({said}).")
+        return self.required(reply, "client_id"), self.required(reply, "client_secret")
+
+    def is_registered(self, redirect_uri: str) -> bool:
+        reply = self.token("client_credentials", scope=SCOPES, redirect_uri=redirect_uri)
+        return reply.status != 401 and reply.field("error") != "invalid_client"
+
+    def covers(self, granted: set[str], scope: str) -> bool:
+        return not granted.isdisjoint({scope, scope.partition(":")[0]})
 
     def connect(self) -> Profile:
         reply = self._call("GET", "/api/v1/accounts/verify_credentials")
