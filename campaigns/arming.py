@@ -1,5 +1,8 @@
 """A sequence's way through review: submit, comment, send back, arm."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
 from django.db import transaction
@@ -10,7 +13,7 @@ from django.utils.text import normalize_newlines
 from campaigns import bulk
 from campaigns.ledger import Changes, changing
 from campaigns.models import Placement, ReviewNote, Sequence
-from campaigns.review import Item, Review, sequence_review, sequences_review
+from campaigns.review import Review, sequence_review, sequences_review
 from campaigns.review.authors import own_work
 from campaigns.states import Event, State
 from channels.actors import Actor
@@ -146,7 +149,12 @@ def sequences_arm(
         armed = [review for review in reviews if review.items]
         for review in armed:
             for item in review.items:
-                _arm(changes, item)
+                warnings = [warning.text for warning in item.warnings]
+                placement_arm(changes, item.placement, item.post.payload, warnings=warnings)
+            if terms := review.terms:
+                given = {"by": changes.actor.name, "at": changes.now.isoformat()}
+                terms.standing.approval = terms.to_json() | given
+                terms.standing.save(update_fields=["approval"])
         bulk.insert([_armed_note(review, changes.actor, comment) for review in armed])
         # It stays submitted, so that a later change is at once waiting for review.
         Sequence.objects.filter(pk__in=[review.sequence.pk for review in armed]).update(
@@ -169,17 +177,23 @@ def _armed_note(review: Review, actor: Actor, comment: str) -> ReviewNote:
     )
 
 
-def _arm(changes: Changes, item: Item) -> None:
-    placement, account = item.placement, item.placement.account
-    payload, warnings = item.post.payload, [warning.text for warning in item.warnings]
+def placement_arm(
+    changes: Changes,
+    placement: Placement,
+    payload: dict[str, Any],
+    how: str = "",
+    warnings: Iterable[str] = (),
+) -> None:
+    account = placement.account
     changes.move(
         placement,
         State.SCHEDULED,
         Event.ARMED,
-        data={"payload": payload, "instant": str(placement.instant), "warnings": warnings},
+        how,
+        data={"payload": payload, "instant": str(placement.instant), "warnings": list(warnings)},
         payload=payload,
         identity=account.identity,
-        window_seconds=placement.sequence.window_seconds,
+        window_seconds=placement.window_wanted,
         outdated=False,
         not_before=None,
         retries=0,
@@ -188,5 +202,6 @@ def _arm(changes: Changes, item: Item) -> None:
         unanswered_since=None,
         cleared_at=None,
     )
+    changes.set(placement, reason="")
     if cause := account.cause:
         changes.move(placement, State.BLOCKED, Event.BLOCKED, account.cause_reason, cause=cause)

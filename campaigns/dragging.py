@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from campaigns.arming import Person, may_arm
+from campaigns.arming import Person, may_move_armed
 from campaigns.clocks import When, when_resolve
 from campaigns.editing import placement_move, why_fixed
 from campaigns.ledger import changing
@@ -42,6 +42,6 @@ def placement_drag(pk: int, to: datetime, zone: str, user: Person, *, version: i
             if seen.instant < changes.now - timedelta(minutes=1):
                 raise FieldRefused("when", f"{seen} has passed. Choose a time still to come.")
             when = seen if seen.zone == was.zone else when_resolve(seen.instant, was.zone)
-            placement_move(changes, placement, when, by_approver=may_arm(user))
+            placement_move(changes, placement, when, by_approver=may_move_armed(user))
     taken_back = state != placement.state == State.DRAFT
     return Drag(placement, was, taken_back, seen.oddity or placement.when.oddity)

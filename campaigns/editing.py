@@ -84,7 +84,7 @@ def _refuse_if_fixed(placement: Placement) -> None:
 def _differs(placement: Placement) -> bool:
     return (
         placement_content(placement).to_json() != placement.payload
-        or placement.sequence.window_seconds != placement.window_seconds
+        or placement.window_wanted != placement.window_seconds
     )
 
 
@@ -97,10 +97,7 @@ def placement_move(
     _refuse_if_fixed(placement)
     reason = f"Moved from {placement.when} to {when}."
     data = {"from": placement.instant.isoformat(), "to": when.instant.isoformat(), "by": "person"}
-    fields = _time_fields(when)
-    was_armed = placement.state != State.DRAFT or placement.payload
-    if was_armed and placement.instant < changes.now and not placement.cleared_at:
-        fields["overdue_since"] = placement.since  # it must still be looked for before it is sent
+    fields = _time_fields(when) | _overdue(placement, changes)
     if placement.state == State.DRAFT:
         changes.set(placement, **fields)
         changes.note(placement, Event.MOVED, reason, data=data)
@@ -118,6 +115,29 @@ def placement_move(
         changes.move(placement, State.SCHEDULED, Event.MOVED, reason, data=data, **fields)
         changes.set(placement, reason="")
         placement_block(changes, placement, placement.account)
+
+
+def placement_retime(
+    changes: Changes, placement: Placement, when: When, why: str, by: str, **fields: Any
+) -> None:
+    """Follow the zone's rules or the account's slots. No person chose it, so it stays as armed."""
+    reason = f"Moved from {placement.when} to {when}. {why}"
+    data = {"from": placement.instant.isoformat(), "to": when.instant.isoformat(), "by": by}
+    changes.set(placement, **_overdue(placement, changes), **_time_fields(when), **fields)
+    changes.set(placement, not_before=None)
+    if placement.state != State.DRAFT:
+        changes.set(placement, window_seconds=placement.window_wanted)
+    if placement.state == State.SCHEDULED:
+        changes.set(placement, due_at=when.instant)
+    changes.note(placement, Event.MOVED, reason, data=data)
+
+
+def _overdue(placement: Placement, changes: Changes) -> dict[str, Any]:
+    """Moved or not, it must be looked for before it is sent."""
+    was_armed = placement.state != State.DRAFT or placement.payload
+    if was_armed and placement.instant < changes.now and not placement.cleared_at:
+        return {"overdue_since": placement.since}
+    return {}
 
 
 def placement_rewrite(changes: Changes, placement: Placement, rendering: Rendering) -> None:

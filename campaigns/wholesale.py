@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from campaigns import clocks
-from campaigns.arming import Person, may_arm
+from campaigns.arming import Person, may_move_armed
 from campaigns.clocks import When, when_resolve
 from campaigns.editing import placement_cancel, placement_move, why_fixed
 from campaigns.ledger import changing
@@ -82,7 +82,7 @@ def shift_preview(sequence: Sequence, by: timedelta, user: Person) -> Shift:
 
 
 def _shift(placements: list[Placement], by: timedelta, user: Person, now: datetime) -> Shift:
-    moves, by_approver = [], may_arm(user)
+    moves, by_approver = [], may_move_armed(user)
     for placement in sorted(placements, key=lambda p: (p.instant, p.pk)):
         # On the audience's own clock, so that 09:00 stays 09:00 when the clocks change.
         to = when_resolve(placement.when.local + by, placement.zone)

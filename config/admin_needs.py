@@ -9,6 +9,7 @@ from django.db.models import Count, Min, QuerySet, prefetch_related_objects
 from campaigns.models import Placement, Sequence
 from campaigns.states import State, Verified
 from channels.models import Account, Cause
+from publishing.models.withdrawals import Takedown
 
 SHOWN = 5
 COUNTED = 100  # the bar stops at 99+
@@ -20,6 +21,11 @@ _TROUBLES: dict[str, tuple[str, str, dict[str, Any]]] = {
     State.FAILED: ("Could not be sent", "Reopen it", {"state": State.FAILED, **_OPEN}),
     State.MISSED: ("Missed their time", "Reschedule it", {"state": State.MISSED, **_OPEN}),
     Verified.GONE: ("No longer on the network", "Look", {"verified": Verified.GONE, **_OPEN}),
+    "still_up": (
+        "Withdrawn, but still up",
+        "See why",
+        {"pk__in": Takedown.objects.stuck().values("placement")},
+    ),
 }
 _STAGES = (Sequence.Stage.SUBMITTED, Sequence.Stage.SENT_BACK)
 _REMEDIES = {Cause.NEEDS_RECONNECT: "Reconnect", Cause.SWITCHED_OFF: "Switch it on"}

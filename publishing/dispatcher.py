@@ -18,6 +18,7 @@ from channels.actors import Actor
 from publishing import pulse
 from publishing.heartbeats import heartbeat
 from publishing.models import Heartbeat
+from publishing.planning import PLANNERS, Planner, planning_turn
 from publishing.recovery import recover
 
 logger = logging.getLogger(__name__)
@@ -63,14 +64,19 @@ def seconds_to_next() -> float:
 
 def dispatcher_run() -> None:
     next_pass, failing = 0.0, False
+    planners: list[Planner] = []
     while not pulse.current.draining:
         pulse.current.beat()
         try:
             if time.monotonic() >= next_pass:
                 wider_pass(wake=True)
+                planners = PLANNERS
                 next_pass = time.monotonic() + settings.ONCEWARD_POLL_SECONDS
+            planners = planning_turn(planners)
             if (wait := seconds_to_next()) <= 0:
                 wait = 0 if claim(wake=True) else 0.05  # another dispatcher holds those rows
+            elif planners:
+                wait = 0.02  # other writers need their turn at SQLite
             if failing:
                 logger.info("The database is back.")
             failing = False

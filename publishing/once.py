@@ -11,11 +11,15 @@ from publishing import pulse, timing
 from publishing.dispatcher import claim, wider_pass
 from publishing.lanes import Lane
 from publishing.outcomes import PROCESSING
+from publishing.planning import PLANNERS, planning_turn
 from publishing.sending import anything_queued
 
 
 def publish_due() -> None:
     wider_pass(wake=False)
+    planners = PLANNERS
+    while planners := planning_turn(planners):
+        pass
     due_by: datetime | None = clocks.now()
     patience = time.monotonic() + timing.lane_seconds()
     with Lane() as lane:

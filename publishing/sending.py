@@ -206,6 +206,6 @@ def _attempt(
 
 def _content(placement: Placement, send: Send) -> dict[str, Any]:
     content = {**(placement.payload or {}), "parts": [send.text], "handles": placement.handles}
-    if send.out:
-        content |= {"pictures": [], "card": None, "reply_to": send.out[-1].id}
+    if send.parent:
+        content |= {"pictures": [], "video": None, "card": None, "reply_to": send.parent.id}
     return content

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from typing import Any
 
 from django.conf import settings
 
@@ -19,8 +20,9 @@ _POST_LEARNED = (Event.PUBLISHED, Event.PART_PUBLISHED, Event.COPY_FOUND)
 _GONE = "It was no longer on the network."
 
 
-def unwanted_follow_up(entries: Sequence[LedgerEntry]) -> None:
+def unwanted_follow_up(entries: Sequence[LedgerEntry], **kwargs: Any) -> None:
     """Runs in the transaction that ends a doubt, however it ends, so no send can come between."""
+    entries = [entry for entry in entries if entry.placement.is_unwanted]
     stopped = {e.placement_id: e.placement for e in entries if e.placement.state in PENDING}
     learned = [e for e in entries if e.event in _POST_LEARNED and e.data and e.placement.withdrawn]
     if not stopped and not learned:

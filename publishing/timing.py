@@ -46,7 +46,9 @@ def rate_limit_wait(asked: timedelta | None) -> timedelta:
 
 def ask_again_at(now: datetime, since: datetime) -> datetime:
     """A question that stays open is asked less and less often."""
-    return now + min((now - since) / 10, timedelta(hours=1))
+    return now + min(
+        max((now - since) / 10, seconds(settings.ONCEWARD_POLL_SECONDS / 2)), timedelta(hours=1)
+    )
 
 
 def audit_times(published_at: datetime) -> list[datetime]:

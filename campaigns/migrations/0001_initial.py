@@ -96,7 +96,14 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("launch", "Launch"), ("reprise", "Reprise")],
+                        choices=[
+                            ("launch", "Launch"),
+                            ("reprise", "Reprise"),
+                            ("recurrence", "Recurrence"),
+                            ("queue", "Queue"),
+                            ("evergreen", "Evergreen"),
+                            ("digest", "Digest"),
+                        ],
                         default="launch",
                         max_length=20,
                     ),
@@ -154,6 +161,7 @@ class Migration(migrations.Migration):
                 ("zone", models.CharField(max_length=64)),
                 ("second", models.BooleanField(default=False)),
                 ("instant", models.DateTimeField()),
+                ("gap_seconds", models.PositiveIntegerField(null=True)),
                 (
                     "state",
                     models.CharField(

@@ -36,6 +36,10 @@ class Sequence(models.Model):
     class Kind(models.TextChoices):
         LAUNCH = "launch"
         REPRISE = "reprise"
+        RECURRENCE = "recurrence"
+        QUEUE = "queue"
+        EVERGREEN = "evergreen"
+        DIGEST = "digest"
 
     class Stage(models.TextChoices):
         """Whose turn it is with the sequence's draft placements, when it has any."""
@@ -133,6 +137,7 @@ class Placement(models.Model):
     zone = models.CharField(max_length=64)
     second = models.BooleanField(default=False)
     instant = models.DateTimeField()
+    gap_seconds = models.PositiveIntegerField(null=True)  # to its schedule's next slot, if any
 
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     cause = models.CharField(max_length=20, choices=Cause, blank=True)
@@ -226,6 +231,13 @@ class Placement(models.Model):
     def is_unwanted(self) -> bool:
         """A thread that has begun may finish, unless it is withdrawn."""
         return self.withdrawn or (self.called_off and not self.parts_out)
+
+    @property
+    def window_wanted(self) -> int:
+        """In seconds: the sequence's own window, or a quarter of the gap to the next slot."""
+        if self.sequence.catch_up_minutes or not self.gap_seconds:
+            return self.sequence.window_seconds
+        return min(max(self.gap_seconds // 4, 3600), 18 * 3600)
 
     @property
     def window_end(self) -> datetime:

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from django.db import models
 
 from campaigns import clocks
-from campaigns.arming import Person, may_arm
+from campaigns.arming import Person, may_move_armed
 from campaigns.blocking import placement_pause
 from campaigns.clocks import When, when_resolve
 from campaigns.editing import placement_cancel, placement_move
@@ -174,7 +174,7 @@ def _plan(
     shown_start: datetime | None = None,
     lock: bool = False,
 ) -> Plan:
-    stays_armed = may_arm(user)
+    stays_armed = may_move_armed(user)
     start = (now + (LEAD if stays_armed else REVIEW_LEAD)).replace(second=0, microsecond=0)
     if shown_start and now < shown_start <= start:
         start = shown_start

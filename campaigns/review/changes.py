@@ -65,7 +65,7 @@ def changes_since(approved: Approved, placement: Placement, content: Content) ->
     if approved.content.visibility != content.visibility:
         labels = (Rendering.Visibility(c.visibility).label for c in (approved.content, content))
         changes.append(_swap("Visibility", *map(str, labels)))
-    if approved.window_seconds != (window := placement.sequence.window_seconds):
+    if approved.window_seconds != (window := placement.window_wanted):
         minutes = (f"{seconds // 60} min" for seconds in (approved.window_seconds, window))
         changes.append(_swap("Catch-up window", *minutes))
     return changes

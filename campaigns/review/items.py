@@ -8,6 +8,7 @@ from functools import cached_property
 
 from campaigns.models import Placement, Sequence
 from campaigns.review.changes import Approved, Change, changes_since
+from campaigns.review.terms import Terms
 from campaigns.review.timelines import Post
 from channels.content import Content
 
@@ -61,11 +62,13 @@ class Review:
     sequence: Sequence
     at: datetime
     items: list[Item] = field(default_factory=list)  # in order of time
+    terms: Terms | None = None  # if it will make more placements
     left_out: list[str] = field(default_factory=list)  # labels of accounts that it does not use
 
     @property
     def errors(self) -> list[str]:
-        return [f"{self.sequence}: {i.place}: {error}" for i in self.items for error in i.errors]
+        own = [f"{item.place}: {error}" for item in self.items for error in item.errors]
+        return [f"{self.sequence}: {e}" for e in own + (self.terms.errors if self.terms else [])]
 
     @property
     def warnings(self) -> list[str]:
@@ -104,5 +107,6 @@ class Review:
             )
             for item in self.items
         ]
-        text = json.dumps([self.sequence.window_seconds, seen], default=str)
+        terms = self.terms and self.terms.to_json()
+        text = json.dumps([self.sequence.window_seconds, terms, seen], default=str)
         return hashlib.sha256(text.encode()).hexdigest()

@@ -8,9 +8,11 @@ from django.db.models import QuerySet
 from campaigns import clocks
 from campaigns.compose import placement_content
 from campaigns.models import Placement, Sequence
+from campaigns.models.standing import Standing
 from campaigns.review.changes import approvals_load
 from campaigns.review.checks import CHECKS, Batch
 from campaigns.review.items import Item, Review
+from campaigns.review.terms import Terms
 from campaigns.review.timelines import Post, nearby, timelines_load
 from campaigns.states import State
 from channels.models import Account
@@ -43,6 +45,8 @@ def sequences_review(sequences: QuerySet[Sequence], *, lock: bool = False) -> li
     for item in items:
         reviews[item.placement.sequence_id].items.append(item)
     for sequence_id, review in reviews.items():
+        if review.items and (standing := Standing.of(review.sequence)):
+            review.terms = Terms(standing)
         review.left_out = [a.label for a in accounts if a.pk not in used[sequence_id]]
     return list(reviews.values())
 

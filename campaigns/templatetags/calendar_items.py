@@ -42,7 +42,8 @@ def _item(context: template.Context, placement: Placement, spoken: str) -> str:
         url=reverse("admin:campaigns_placement_change", args=[placement.pk]),
         moves="true" if moves else "false",
         version=placement.version,
-        asks=" data-asks" * (moves and asks_review(placement, by_approver=context["may_arm"])),
+        asks=" data-asks"
+        * (moves and asks_review(placement, by_approver=context["may_move_armed"])),
         account=placement.account.label,
         name=f"{placement.account}: {spoken}",
         mark=account_mark(placement.account),

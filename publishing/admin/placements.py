@@ -16,7 +16,7 @@ from campaigns import clocks
 from campaigns.admin.base import EditorialAdmin, change_url, report_taken_back
 from campaigns.admin.pages import require
 from campaigns.admin.times import PlacementTimeForm, report_oddities
-from campaigns.arming import may_arm
+from campaigns.arming import may_arm, may_move_armed
 from campaigns.compose import placement_content
 from campaigns.editing import placement_cancel, placement_move, placement_reopen, why_fixed
 from campaigns.ledger import changing
@@ -134,6 +134,7 @@ class PlacementAdmin(EditorialAdmin):
             fixed=why_fixed(placement),
             is_armed=placement.state in ARMED,
             may_arm=may_arm(cast(Any, request.user)),
+            may_move_armed=may_move_armed(cast(Any, request.user)),
             posts=placement.posts.order_by("part"),
             timeline=placement_timeline(placement),
             doubt=_doubt(placement) if placement.state == State.UNKNOWN else None,
@@ -146,7 +147,7 @@ class PlacementAdmin(EditorialAdmin):
             form, was = PlacementTimeForm(request.POST, instance=placement), placement.state
             if not form.is_valid() or not form.moved_to:
                 return form
-            placement_move(changes, placement, form.moved_to, by_approver=may_arm(user))
+            placement_move(changes, placement, form.moved_to, by_approver=may_move_armed(user))
         self.message_user(request, f"Moved to {placement.when}.")
         report_oddities(request, [placement])
         report_taken_back(request, [placement] if was != placement.state == State.DRAFT else [])

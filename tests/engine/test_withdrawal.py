@@ -14,6 +14,7 @@ from channels.errors import Refused
 from channels.providers.mastodon import Mastodon
 from channels.sandbox import Fault
 from publishing import repair
+from publishing.deletions import deletions_begin
 from publishing.dispatcher import claim
 from publishing.jobs import Room
 from publishing.models import Notice
@@ -21,7 +22,6 @@ from publishing.models.withdrawals import Takedown
 from publishing.sending import sends_begin
 from publishing.timeline import placement_timeline
 from publishing.withdrawal import (
-    deletions_begin,
     release_delete_posts,
     release_withdraw,
     takedown_vouch,

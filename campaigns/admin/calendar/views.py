@@ -13,7 +13,7 @@ from campaigns.admin.calendar.choices import VIEWS, choices_read
 from campaigns.admin.calendar.days import days_capped, days_listed
 from campaigns.admin.pages import page, require
 from campaigns.admin.times import LocalTimeField
-from campaigns.arming import may_arm
+from campaigns.arming import may_move_armed
 from campaigns.compose import placement_content
 from campaigns.dragging import Drag, asks_review, placement_drag
 from campaigns.editing import why_fixed
@@ -62,7 +62,7 @@ def calendar_page(request: HttpRequest) -> HttpResponse:
             "unfiltered": choices.link(account=None, release=None),
         },
         may_move=request.user.has_perm("campaigns.change_placement"),
-        may_arm=may_arm(cast(Any, request.user)),
+        may_move_armed=may_move_armed(cast(Any, request.user)),
     )
 
 
@@ -80,7 +80,7 @@ def calendar_card(request: HttpRequest, pk: int) -> HttpResponse:
         "shown": LocalTimeField().prepare_value(shown),
         "fixed": why_fixed(placement),
         "is_armed": placement.state in ARMED,
-        "asks_review": asks_review(placement, by_approver=may_arm(cast(Any, request.user))),
+        "asks_review": asks_review(placement, by_approver=may_move_armed(cast(Any, request.user))),
     }
     return render(request, "admin/calendar/card.html", context)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from campaigns.admin.base import refuse_archiving
 from campaigns.admin.composer.sheet import Sheet
-from campaigns.arming import Person, may_arm, sequence_submit
+from campaigns.arming import Person, may_move_armed, sequence_submit
 from campaigns.editing import placement_move, placements_revise
 from campaigns.ledger import Changes, changing
 from campaigns.library import release_media_set
@@ -91,5 +91,5 @@ def _move(changes: Changes, sheet: Sheet, user: Person, saved: Saved) -> None:
     moves = {r.placement.pk: r.form.moved_to for r in rows if r.placement and r.form.moved_to}
     for placement in Placement.objects.filter(pk__in=moves).locked().with_copy():
         require_rights(user, "move placements", "change_placement")
-        placement_move(changes, placement, moves[placement.pk], by_approver=may_arm(user))
+        placement_move(changes, placement, moves[placement.pk], by_approver=may_move_armed(user))
         saved.timed.append(placement)

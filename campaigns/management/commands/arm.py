@@ -17,7 +17,7 @@ from campaigns.review.reading import batches
 from campaigns.review.repeats import gap_words
 from campaigns.states import State
 from campaigns.suggestions import suggestion
-from channels.content import StoredFile
+from channels.content import Content, StoredFile
 from channels.errors import Refused
 
 
@@ -91,6 +91,11 @@ def _reviews(reviews: list[Review]) -> Iterator[str]:
         for note in said[review.sequence.pk]:
             yield f"  {note}, {utc(note.at)}:"
             yield from quoted(note.comment, "  ")
+        if terms := review.terms:
+            yield from (f"  Rule: {line}" for line in terms.rule)
+            for copy in terms.unapproved:
+                yield f"  It may post {copy.rendering.release} on {copy.account}:"
+                yield from _content(copy.content)
         for item in review.items:
             yield ""
             yield from _item(item)
@@ -98,13 +103,23 @@ def _reviews(reviews: list[Review]) -> Iterator[str]:
 
 
 def _item(item: Item) -> Iterator[str]:
-    placement, content = item.placement, item.content
-    account = placement.account
+    placement, account = item.placement, item.placement.account
     who = f"{account.network_title} {account.remote_name}".strip()
     yield f"  {placement.release} ({placement.occurrence}) on {account} ({who})"
     yield f"    {item.post.when} = {utc(placement.instant)}"
     if account.zone != placement.zone:
         yield f"    For its audience: {when_resolve(placement.instant, account.zone)}"
+    yield from _content(item.content)
+    for change in item.changes:
+        yield f"    Changed since it was approved: {change.what}"
+        yield from quoted(_marked(change), "    ")
+    for post in item.nearby:
+        yield f"    Nearby: {post.release}, {gap_words(post.instant - placement.instant)}"
+    yield from (f"    Error: {error}" for error in item.errors)
+    yield from (f"    Warning: {warning}" for warning in item.warnings)
+
+
+def _content(content: Content) -> Iterator[str]:
     if content.visibility != "public":
         yield f"    Visibility: {content.visibility}"
     if content.language:
@@ -126,13 +141,6 @@ def _item(item: Item) -> Iterator[str]:
         yield f"    Card: {' · '.join(filter(None, (card.url, card.title, card.description)))}"
         if card.picture:
             yield f"    Card's picture: {_file(card.picture)}"
-    for change in item.changes:
-        yield f"    Changed since it was approved: {change.what}"
-        yield from quoted(_marked(change), "    ")
-    for post in item.nearby:
-        yield f"    Nearby: {post.release}, {gap_words(post.instant - placement.instant)}"
-    yield from (f"    Error: {error}" for error in item.errors)
-    yield from (f"    Warning: {warning}" for warning in item.warnings)
 
 
 def _file(file: StoredFile) -> str:

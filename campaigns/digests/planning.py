@@ -1,0 +1,2 @@
+def digests_plan() -> bool:
+    return False

@@ -1,0 +1,2 @@
+def pools_plan() -> bool:
+    return False

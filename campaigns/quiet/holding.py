@@ -1,0 +1,2 @@
+def holds_apply() -> bool:
+    return False

@@ -1,0 +1,2 @@
+def recurrences_plan() -> bool:
+    return False

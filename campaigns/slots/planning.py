@@ -1,0 +1,2 @@
+def queues_plan() -> bool:
+    return False

@@ -1,0 +1,2 @@
+def zone_rules_apply() -> bool:
+    return False
