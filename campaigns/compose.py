@@ -50,6 +50,8 @@ def content_compose(
         card=card,
         video=fitted(video, can) if video and attached else None,
         first_comment=bool(rendering.first_comment.strip()),
+        title=rendering.title or (release.title if can and can.title_length else ""),
+        url=release.url if can and can.canonical else "",
     )
 
 

@@ -30,7 +30,7 @@ def _time_fields(when: When) -> dict[str, Any]:
 
 
 def main_rendering(release: Release, account: Account) -> Rendering:
-    if rendering := release.renderings.filter(network=account.network, main=True).first():
+    if rendering := release.rendering_for(account):
         return rendering
     raise FieldRefused(
         "account", f"“{release}” has no {account.network_title} rendering yet. Write that first."

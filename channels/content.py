@@ -77,6 +77,8 @@ class Content:
     card: Card | None = None
     video: Video | None = None
     first_comment: bool = False  # the last part answers the first, and is no part of the thread
+    title: str = ""  # a video's title, or an email's subject, on a network that has one
+    url: str = ""  # the release's canonical URL, for a network that takes it apart from the text
 
     def is_comment(self, part: int) -> bool:
         return self.first_comment and 0 < part == len(self.parts) - 1

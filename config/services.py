@@ -18,6 +18,7 @@ from channels.errors import Refused
 from channels.sandbox import Sandbox
 from config.supervisor import Service, drain_on_signals, supervise
 from publishing import pulse, tasks, timing  # noqa: F401  (the task is loaded before the fork)
+from publishing.converter import converter_run
 from publishing.dispatcher import dispatcher_run
 from publishing.limits import raise_file_limit
 from publishing.notices.watchdog import watchdog_run
@@ -48,6 +49,7 @@ def serve(listener: socket.socket | None) -> None:
     if listener:
         services.append(Service("web server", partial(_web, listener), grace=12))
     services.append(Service("watchdog", watchdog_run, grace=3))
+    services.append(Service("converter", converter_run, grace=3))
     services.append(Service("cluster", _cluster, grace=timing.job_seconds() + 5))
     services.append(Service("dispatcher", dispatcher_run, grace=3))
     gc.set_threshold(20_000)  # a burst makes many short-lived objects, and next to no cycles

@@ -34,10 +34,10 @@ def account_checks_begin(room: Room, due_by: datetime) -> list["AccountCheck"]:
         still_due = [
             a for a in batch.accounts.values() if a.check_after and a.check_after <= due_by
         ]
-        return [job for account in still_due if (job := _begin(batch, account))]
+        return [job for account in still_due if (job := account_check_begin(batch, account))]
 
 
-def _begin(batch: Batch, account: Account) -> "AccountCheck | None":
+def account_check_begin(batch: Batch, account: Account) -> "AccountCheck | None":
     if account.refreshing_until and account.refreshing_until > batch.now:
         return None
     try:

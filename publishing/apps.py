@@ -13,9 +13,11 @@ class PublishingConfig(AppConfig):
         from publishing.limits import limit_transactions
         from publishing.notices.events import account_report, entries_report
         from publishing.notices.reviews import drafts_report, note_report
+        from publishing.takedowns import unwanted_follow_up
 
         connection_created.connect(limit_transactions)
         entries_written.connect(entries_report)
         entries_written.connect(drafts_report)
+        entries_written.connect(unwanted_follow_up)
         note_written.connect(note_report)
         account_changed.connect(account_report)

@@ -67,7 +67,7 @@ def _next(account: Account, now: datetime) -> Takedown | None:
 def _begin(batch: Batch, account: Account) -> Job | None:
     if _needs_check(account, batch.now):
         # With no post coming, nothing else would renew its credentials or find them dead.
-        return account_checks._begin(batch, account)
+        return account_checks.account_check_begin(batch, account)
     if not (takedown := _next(account, batch.now)):
         return None
     try:

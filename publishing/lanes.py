@@ -30,7 +30,7 @@ from publishing.readback import readbacks_begin
 from publishing.reconciliation import reconciliations_begin
 from publishing.results import counts_begin
 from publishing.sending import anything_queued, sends_begin
-from publishing.withdrawal import deletions_begin
+from publishing.deletions import deletions_begin
 
 logger = logging.getLogger(__name__)
 

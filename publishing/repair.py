@@ -7,6 +7,7 @@ from functools import partial
 from campaigns.arming import Person, require_approver
 from campaigns.clocks import now
 from campaigns.models import Placement
+from campaigns.pauses.covers import covers_load
 from campaigns.states import Event, State
 from channels.actors import Actor
 from channels.errors import FieldRefused, Refused
@@ -91,6 +92,8 @@ def unknown_send(placement: Placement, user: Person) -> str:
     require_approver(user)
     with _deciding(placement, user) as (batch, placement):
         _require_settled(batch, placement)
+        if placement.is_unwanted:
+            raise Refused("It has been withdrawn or cancelled, so it is not to be sent.")
         # This person has asked for it now, whatever its window was.
         window = int((batch.now - placement.instant).total_seconds()) + 3600
         batch.changes.move(
@@ -105,6 +108,8 @@ def unknown_send(placement: Placement, user: Person) -> str:
         )
     if placement.outdated:
         return "Its copy has been edited since, so it goes back to review. Arm it to send it."
+    if any(cover.includes(placement) for cover in covers_load()):
+        return "It is held by the pause, and is listed when you resume."
     return "It will be sent now, under the same key."
 
 

@@ -9,7 +9,6 @@ from campaigns.states import IN_DOUBT, PENDING, Event, State
 from channels.actors import Actor
 from channels.errors import Refused
 from channels.models import Account
-from publishing.deletions import deletions_begin
 from publishing.models.withdrawals import Takedown, Withdrawal
 from publishing.notices.endpoints import wake
 from publishing.takedowns import (
@@ -20,7 +19,6 @@ from publishing.takedowns import (
     takedowns_open,
 )
 
-__all__ = ["deletions_begin"]
 _MOVED = ["status", "since", "reason", "due_at", "busy_until"]
 
 

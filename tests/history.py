@@ -8,6 +8,7 @@ from campaigns import clocks
 from campaigns.models import Placement, RemotePost
 from publishing.once import publish_due
 from tests.factories import armed, connect, fresh
+from tests.results.history import results_history
 
 ACCOUNTS = 12
 PER_RELEASE = 16
@@ -77,4 +78,5 @@ def history(network, count):
         post = RemotePost.objects.get(placement=model)
         _clone(post, count, placement_id=own, account_id=account, remote_id="'old' || n", at=at)
         _clone(model.ledger.get(event="published"), count, placement_id=own, at=at)
+        results_history()
     return Placement.objects.get(pk=_BASE + count - 1)

@@ -66,6 +66,7 @@ class CopyForm(MergingForm):
     class Meta:
         model = Rendering
         fields = [
+            "title",
             "text",
             "thread",
             "first_comment",
@@ -75,7 +76,10 @@ class CopyForm(MergingForm):
             "visibility",
         ]
         labels = {"attachment": "Attach"}
-        widgets = {"language": forms.TextInput({"placeholder": "en"})}
+        widgets = {
+            "title": forms.TextInput({"placeholder": "The release's title"}),
+            "language": forms.TextInput({"placeholder": "en"}),
+        }
 
     def judge_by(self, accounts: list[Account]) -> None:
         """Also drops the options that the network lacks, unless they are in use."""
@@ -84,6 +88,7 @@ class CopyForm(MergingForm):
             return
         can = rules.abilities
         offered = {
+            "title": can.title_length,
             "thread": can.threads,
             "first_comment": can.first_comment,
             "content_warning": can.content_warning,

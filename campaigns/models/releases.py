@@ -68,6 +68,7 @@ class Rendering(models.Model):
     account = models.ForeignKey(
         Account, models.CASCADE, null=True, related_name="+", editable=False, db_index=False
     )
+    title = models.CharField(max_length=300, blank=True)  # in place of the release's
     text = models.TextField(blank=True, max_length=100_000)
     thread = models.JSONField(default=list, blank=True)  # the parts after the first
     first_comment = models.TextField(blank=True, max_length=100_000)

@@ -80,6 +80,8 @@ def part_names(content: Content) -> list[str]:
 def _texts(content: Content) -> dict[str, str]:
     card = content.card or _NO_CARD
     return {
+        "Title": content.title,
+        "Canonical URL": content.url,
         "Content warning": content.content_warning,
         **dict(zip(part_names(content), content.parts, strict=False)),
         "Card's title": card.title,

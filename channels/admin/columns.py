@@ -36,7 +36,7 @@ def status(account: Account) -> str:
     elif account.held_until and account.is_held(timezone.now()):
         icon, words = "alert", f"The network asks it to wait until {_moment(account.held_until)}."
     else:
-        icon, words = "yes", "Ready to publish."
+        icon, words = "yes", "Connected."
     return format_html('<img src="{}" alt=""> {}', static(f"admin/img/icon-{icon}.svg"), words)
 
 

@@ -13,6 +13,10 @@ def form_problems(content: Content, can: Abilities, title: str) -> Iterator[str]
         yield f"{title} has no threads."
     if content.first_comment and not can.first_comment:
         yield f"{title} takes no first comment."
+    if content.title and not can.title_length:
+        yield f"{title} posts have no title."
+    elif len(content.title) > can.title_length:
+        yield f"The title is over {title}'s {can.title_length:,} characters. Write a shorter one."
     if content.content_warning and not can.content_warning:
         yield f"{title} has no content warnings."
     if content.language and not can.language:

@@ -44,8 +44,11 @@ class Abilities:
     requires: tuple[Literal["picture", "video"], ...] = ()  # a post must have one of these
     threads: bool = True
     first_comment: bool = True
+    title_length: int = 0  # 0 where posts have no title
+    canonical: bool = False  # whether it is given `Content.url`
     deletes: bool = False
     counts: tuple[str, ...] = ()  # the members of `Counts` that it exposes
+    readings: int | None = None  # how often they are read at most, where reads cost money
 
 
 @dataclass(frozen=True)

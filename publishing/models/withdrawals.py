@@ -78,11 +78,3 @@ class Takedown(models.Model):
         if self.part is None:
             return "A second copy"
         return f"Part {self.part + 1}" if self.part or self.placement.parts_out > 1 else "The post"
-
-
-@receiver(entries_written)
-def _follow_up(entries: Sequence[LedgerEntry], **kwargs: Any) -> None:
-    if unwanted := [entry for entry in entries if entry.placement.is_unwanted]:
-        from publishing.takedowns import unwanted_follow_up  # which needs these models
-
-        unwanted_follow_up(unwanted)

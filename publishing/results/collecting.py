@@ -20,7 +20,7 @@ from channels.models import Account
 from channels.providers.base import Provider
 from channels.providers.types import Counts, Post
 from publishing import timing
-from publishing.account_checks import _begin as account_check_begin
+from publishing.account_checks import account_check_begin
 from publishing.batch import batched
 from publishing.jobs import Job, Room, host_of
 from publishing.models import Mark

@@ -124,6 +124,8 @@ def _content(content: Content) -> Iterator[str]:
         yield f"    Visibility: {content.visibility}"
     if content.language:
         yield f"    Language: {content.language}"
+    if content.title:
+        yield f"    Title: {content.title}"
     if content.content_warning:
         yield f"    Content warning: {content.content_warning}"
     count = len(content.parts) - content.first_comment

@@ -56,7 +56,9 @@ def _describe(finding: Finding) -> Iterator[str]:
 def _answers(findings: list[Finding]) -> Iterator[str]:
     states = Counter(finding.placement.state for finding in findings)
     published = states.pop(State.PUBLISHED, 0)
-    states["gone since"] = sum(f.placement.verified == Verified.GONE for f in findings)
+    for placement in (finding.placement for finding in findings):
+        if placement.verified == Verified.GONE:
+            states["withdrawn since" if placement.withdrawn else "gone since"] += 1
     rest = "".join(f", {count} {state}" for state, count in sorted(states.items()) if count)
     yield ""
     yield f"Scheduled: {sum(bool(f.armed) for f in findings)} of {len(findings)} placements"
