@@ -29,7 +29,7 @@ def placement_copy(
     if reason := hold_reason(placement):
         changes.set(placement, reason=reason)
     else:
-        approval = terms.standing.approval
+        approval = terms.standing.approval or {}
         how = f"A copy of what {approval['by']} approved on {approval['at'][:10]}."
         placement_arm(changes, placement, copy.snapshot["payload"], how)
     return placement

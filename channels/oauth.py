@@ -127,7 +127,7 @@ def _app(sign_in: SignIn) -> OAuthApp | None:
     return OAuthApp.objects.filter(**_app_key(sign_in)).first()
 
 
-def _app_key(sign_in: SignIn) -> dict[str, str]:
+def _app_key(sign_in: SignIn) -> dict[str, Any]:
     return {name: getattr(sign_in, name) for name in ("network", "server", "redirect_uri")}
 
 

@@ -18,6 +18,7 @@ from channels.failures import Unknown
 from publishing import pulse, timing
 from publishing.account_checks import account_checks_begin
 from publishing.callbacks import early_callbacks_apply
+from publishing.deletions import deletions_begin
 from publishing.heartbeats import heartbeat, last_heartbeat
 from publishing.jobs import Job, Room
 from publishing.models import Heartbeat
@@ -30,7 +31,6 @@ from publishing.readback import readbacks_begin
 from publishing.reconciliation import reconciliations_begin
 from publishing.results import counts_begin
 from publishing.sending import anything_queued, sends_begin
-from publishing.deletions import deletions_begin
 
 logger = logging.getLogger(__name__)
 

@@ -539,6 +539,7 @@ class Migration(migrations.Migration):
                 ),
                 ("network", models.CharField(max_length=50)),
                 ("main", models.BooleanField(default=True, editable=False)),
+                ("title", models.CharField(blank=True, max_length=300)),
                 ("text", models.TextField(blank=True, max_length=100000)),
                 ("thread", models.JSONField(blank=True, default=list)),
                 ("first_comment", models.TextField(blank=True, max_length=100000)),

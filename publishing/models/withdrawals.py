@@ -1,12 +1,9 @@
-from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 from django.db import models
 from django.db.models import Q
-from django.dispatch import receiver
 
-from campaigns.ledger import entries_written
-from campaigns.models import LedgerEntry, Placement, Release
+from campaigns.models import Placement, Release
 from channels.models import Account
 from channels.providers.types import Post
 
