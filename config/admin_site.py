@@ -13,6 +13,13 @@ _PAGES = [
     "campaigns.admin.calendar",
     "campaigns.admin.pausing",
     "campaigns.admin.media",
+    "campaigns.admin.templates",
+    "campaigns.admin.recurrences",
+    "campaigns.admin.slots",
+    "campaigns.admin.evergreen",
+    "campaigns.admin.quiet",
+    "campaigns.admin.feeds",
+    "campaigns.admin.digests",
     "publishing.admin.release_page",
     "publishing.admin.results",
 ]

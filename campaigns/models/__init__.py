@@ -1,4 +1,13 @@
-from campaigns.models import pauses  # noqa: F401
+from campaigns.models import (  # noqa: F401
+    digests,
+    evergreen,
+    feeds,
+    pauses,
+    quiet,
+    recurrences,
+    slots,
+    templates,
+)
 from campaigns.models.history import AppendOnly, LedgerEntry, ReviewNote
 from campaigns.models.media import Asset, Media
 from campaigns.models.placements import Placement, RemotePost, Sequence

@@ -43,6 +43,8 @@ class Provider(ABC):
     defaults: ClassVar[Abilities]
     recovery: ClassVar[Recovery]
     can_refresh: ClassVar[bool] = False
+    finds_out: ClassVar[str] = ""  # for the docs: what follows an unanswered call
+    met: ClassVar[str] = ""  # for the docs: the real server that the tests publish to, if any
 
     def __init__(self, login: Login) -> None:
         self.login = login

@@ -49,6 +49,7 @@ class Sandbox(Provider):
         counts=("likes", "reposts", "replies", "views"),
     )
     recovery = Recovery.STORED_HANDLE
+    finds_out = "Asks about the stored draft."
 
     def connect(self) -> Profile:
         me = self._call("GET", "me")

@@ -27,7 +27,7 @@ def next_reading(can: Abilities | None, left_at: datetime, after: datetime) -> d
     """Times that have passed are skipped, so an outage leaves no backlog."""
     if not can or not can.counts:
         return None
-    times = [left_at + scaled(age) for age in _AGES[: can and can.readings]]
+    times = [left_at + scaled(age) for age in _AGES[: can.readings]]
     return min((at for at in times if at > after), default=None)
 
 

@@ -69,6 +69,8 @@ class Bluesky(Provider):
         counts=("likes", "reposts", "replies"),
     )
     recovery = Recovery.NATIVE_KEY
+    finds_out = "Asks the PDS for the record under our own key. A replay cannot duplicate."
+    met = "a PDS"
     can_refresh = True
 
     @cached_property

@@ -80,6 +80,8 @@ class Mastodon(OAuthProvider):
         counts=("likes", "reposts", "replies"),
     )
     recovery = Recovery.SEARCH
+    finds_out = "Reads the account's posts. Absence is proved. The key is sent, but not trusted."
+    met = "snac, which has its API"
     oauth = OAuth(
         "/oauth/authorize",
         "/oauth/token",
