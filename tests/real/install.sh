@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Install the servers that the `real` tests publish to: snac2, and a Bluesky PDS with its PLC.
+# Install the servers that the `real` tests publish to: snac2, a Bluesky PDS with its PLC, Mailpit,
+# and whatever the install-*.sh files beside this one add.
 # Everything lands in one folder, from the registries that this machine is already set up for.
 #
 # Usage: tests/real/install.sh [DIR]    (REAL_SERVERS overrides DIR; the default is .real)
@@ -8,6 +9,7 @@ set -euo pipefail
 PDS_VERSION=0.5.35
 PLC_VERSION=0.0.1
 NODE_MAJOR=22
+MAILPIT_VERSION=1.30.1
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 dir=${REAL_SERVERS:-${1:-$checkout/.real}}
@@ -117,9 +119,24 @@ install_sqlite() {
     node -e 'require(".")(":memory:").close()'
 }
 
+install_mailpit() {
+    need micromamba "Mailpit comes from conda-forge."
+    rm -rf "$dir/mailpit"
+    micromamba create --yes --prefix "$dir/mailpit" --override-channels --channel conda-forge \
+        "mailpit=$MAILPIT_VERSION"
+}
+
 step snac "snac2"
 [[ -x $dir/node/bin/node ]] || rm -f "$dir/node.done"
 step node "$NODE_MAJOR"
 PATH=$dir/node/bin:$PATH
 step pds "$PDS_VERSION $PLC_VERSION"
 step sqlite "$(node --version)"
+step mailpit "$MAILPIT_VERSION"
+
+# Each is read in a subshell, where it has $dir, `need`, `fail` and `step`.
+for more in "$checkout"/tests/real/install-*.sh; do
+    [[ -f $more ]] || continue
+    # shellcheck disable=SC1090
+    (set -- "$dir"; . "$more")
+done
