@@ -9,7 +9,7 @@ from urllib.parse import quote, urlsplit
 from django.conf import settings
 
 from channels import http
-from channels.content import Content, StoredFile
+from channels.content import Content
 from channels.failures import Credential, Failure, Rejected, Unknown
 from channels.providers.checks import form_problems, media_problems
 from channels.providers.types import (
@@ -156,7 +156,7 @@ class Provider(ABC):
 
     # For subclasses
 
-    def upload_seconds(self, file: StoredFile) -> float:
+    def upload_seconds(self, file: http.Upload) -> float:
         return 2 * settings.ONCEWARD_REQUEST_SECONDS + file.size / _SLOWEST_UPLOAD
 
     @property

@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 
 from channels.content import StoredFile
 from channels.failures import AlreadyExists, Credential, RateLimit, Rejected, Unknown
-from channels.http import Reply
+from channels.http import Reply, file_body
 from channels.providers.base import Provider, count, segment, web_address
+from channels.providers.chunks import Chunk
 from channels.providers.types import (
     Abilities,
     Counts,
@@ -82,13 +83,13 @@ class Sandbox(Provider):
         return Progress({name: {"id": upload_id, "received": 0}})
 
     def _upload(self, name: str, file: StoredFile, upload: dict[str, Any]) -> Progress:
-        offset = upload["received"]
+        chunk = Chunk(file, upload["received"], max(CHUNK_BYTES, file.size // MOST_CHUNKS + 1))
         reply = self._call(
             "PUT",
             f"uploads/{segment(upload['id'])}",
-            params={"offset": offset},
-            data=next(file.chunks(offset, max(CHUNK_BYTES, file.size // MOST_CHUNKS + 1))),
-            seconds=self.upload_seconds(file),
+            params={"offset": chunk.start},
+            seconds=self.upload_seconds(chunk),
+            **file_body(chunk),
         )
         return Progress({name: {**upload, "received": int(self.required(reply, "received"))}})
 

@@ -1,0 +1,46 @@
+"""What uploads in chunks share. Each chunk is a step, so that a restart resumes after the last."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from channels import vault
+from channels.content import StoredFile
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Part of a file. `http.file_body`, `http.form_body` and `upload_seconds` take it for one."""
+
+    file: StoredFile
+    start: int
+    most: int  # bytes; the last chunk has fewer
+
+    @property
+    def size(self) -> int:
+        return min(self.most, self.file.size - self.start)
+
+    @property
+    def end(self) -> int:
+        """Where the next one starts."""
+        return self.start + self.size
+
+    @property
+    def mime(self) -> str:
+        return self.file.mime
+
+    def chunks(self) -> Iterator[bytes]:
+        left = self.size
+        for piece in self.file.chunks(self.start):
+            yield piece[:left]
+            if (left := left - len(piece)) <= 0:
+                return
+
+
+def handle_seal(secret: str) -> str:
+    """For an upload address that is a key in itself: handles are copied into the ledger."""
+    return vault.seal({"handle": secret})
+
+
+def handle_open(sealed: str) -> str:
+    """Empty if the installation's key has been lost since, so that the upload starts again."""
+    return vault.salvage(sealed).get("handle", "")
