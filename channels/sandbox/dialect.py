@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from .network import Network
 from .records import Account, Post
-from .wire import Refusal, Reply, Request, Routes, as_json
+from .wire import Refusal, Reply, Request, Route, Routes, as_json
 
 if TYPE_CHECKING:
     from .sandbox import Sandbox
@@ -27,6 +27,10 @@ class Dialect(Routes):
 
     def __init__(self) -> None:
         super().__init__("" if self.at_root else f"/{self.name}")
+
+    def kind(self, route: Route, request: Request) -> str:
+        """For one path that serves several kinds of call."""
+        return route.kind
 
     # Accounts
 

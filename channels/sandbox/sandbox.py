@@ -119,7 +119,7 @@ class Sandbox(Network):
     ) -> None:
         request.account = api.identify(self, request)
         name = request.account.name if request.account else None
-        call, fault, options = self.begin_call(route.kind, name, request.path)
+        call, fault, options = self.begin_call(api.kind(route, request), name, request.path)
         request.phantom = fault is Fault.PHANTOM
 
         def work() -> Reply:

@@ -3,10 +3,10 @@
 import bisect
 from typing import Any
 
-from channels.sandbox.dialect import Dialect
 from channels.sandbox.files import MP4, TYPES, file_type
 from channels.sandbox.network import Network, by_number
 from channels.sandbox.records import Account, Picture, Post, media
+from channels.sandbox.sign_in import App, SignInDialect
 from channels.sandbox.text import URL_LENGTH, mastodon_html, mastodon_length
 from channels.sandbox.wire import Refusal, Reply, Request, as_json, iso
 
@@ -16,9 +16,16 @@ MAX_ALT = 1500
 VISIBILITIES = ("public", "unlisted", "private", "direct")
 
 
-class Mastodon(Dialect):
+class Mastodon(SignInDialect):
     name, title, at_root = "mastodon", "Mastodon", True
     counts = ("likes", "reposts", "replies")
+    authorize_path, token_path, pkce = "/oauth/authorize", "/oauth/token", True
+    scopes = ("read", "write")
+
+    def app(self, net: Network, client_id: str) -> App | None:
+        if not (app := net.apps.get(client_id)):
+            return None
+        return App(app["name"], app["client_secret"], (*app["scopes"],), (*app["redirect_uris"],))
 
     def rate_limited(self, reset: float) -> Reply:
         headers = {
