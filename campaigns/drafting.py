@@ -1,12 +1,13 @@
 """First drafts of copy, and threads, fitted by each network's own count of the final text."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 import regex
 
 from campaigns.compose import text_compose
-from campaigns.mentions import MENTION
+from campaigns.mentions import MENTION, Directory
 from campaigns.models import Release, Rendering
 from channels.models import Account
 from channels.text import links
@@ -20,6 +21,10 @@ _SENTENCE_END = regex.compile(
 )
 _WORD_END = regex.compile(r"\S(?=\s)")
 _CHARACTER = regex.compile(r"\X")
+_EMPTY_LINES = regex.compile(r"\n{3,}")
+
+BLANK = regex.compile(r"(?<!@)\{(\w+)\}")  # in a step's pattern. @{Ada} is a mention
+BLANKS = ("title", "proposition", "url")
 
 
 def fitting(rendering: Rendering, release: Release, accounts: Iterable[Account]) -> Fits:
@@ -59,16 +64,55 @@ def text_split(text: str, fits: Fits) -> list[str]:
     return parts or [""]
 
 
-def text_start(release: Release, fits: Fits) -> str:
-    """The proposition, or else the title, and the link. Whole sentences go first to make room."""
-    words = release.proposition.strip() or release.title.strip()
+def pattern_fill(pattern: str, values: Mapping[str, str]) -> str:
+    """In one pass, so that braces in a title stay as they are."""
+    return BLANK.sub(lambda blank: values.get(blank[1], blank[0]), pattern)
 
-    def linked(text: str) -> str:
-        return "\n\n".join(filter(None, [text, "" if release.url in text else release.url]))
 
-    if fits(whole := linked(words)):
+def text_start(release: Release, fits: Fits, pattern: str = "") -> str:
+    """The proposition, or else the title, and the link, or what a step's pattern makes of them.
+
+    Whole sentences go first to make room.
+    """
+    title, proposition = release.title.strip(), release.proposition.strip()
+    blanks = BLANK.findall(pattern)
+    # The one that gives way. The title stands in for a proposition, but is not said twice.
+    both = "proposition" in blanks and "title" in blanks
+    name = "title" if "title" in blanks and not (both and proposition) else "proposition"
+    words = title if name == "title" else proposition or title
+
+    def written(text: str) -> str:
+        if not pattern:
+            return "\n\n".join(filter(None, [text, "" if release.url in text else release.url]))
+        values = {"title": title, "proposition": "", "url": release.url, name: text}
+        return _EMPTY_LINES.sub("\n\n", pattern_fill(pattern, values)).strip()
+
+    if fits(whole := written(words)):
         return whole
-    end, is_sentence = _cut(words, lambda text: fits(linked(f"{text}…")))
+    end, is_sentence = _cut(words, lambda text: fits(written(f"{text}…")))
     if not end:
         return whole  # nothing fits, which the check will say
-    return linked(words[:end] if is_sentence else f"{words[:end].rstrip(',;:')}…")
+    return written(words[:end] if is_sentence else f"{words[:end].rstrip(',;:')}…")
+
+
+def rendering_start(release: Release, accounts: list[Account], **fields: Any) -> Rendering:
+    """Store starting copy that fits all these accounts, which are on one network."""
+    rendering, directory = (
+        Rendering(release=release, network=accounts[0].network, **fields),
+        Directory(),
+    )
+    sources = [release.title, release.proposition, rendering.pattern]
+    rendering.mentions = directory.mentions(sources, rendering.network)
+    rendering.text = text_start(release, fitting(rendering, release, accounts), rendering.pattern)
+    rendering.mentions = directory.mentions(rendering.texts, rendering.network)
+    rendering.save()
+    return rendering
+
+
+def renderings_ensure(release: Release, accounts: list[Account]) -> dict[Account, Rendering]:
+    """Each account's copy, started for the networks that have none. Lock the release first."""
+    return {
+        account: release.rendering_for(account)
+        or rendering_start(release, [a for a in accounts if a.network == account.network])
+        for account in accounts
+    }

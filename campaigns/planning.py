@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Q
 
@@ -21,11 +22,18 @@ class Slot:
     account: Account
     occurrence: str
     when: When
+    soon: bool = False  # the time only stands in until arming
 
 
 def require_rights(user: Person, act: str, *codenames: str) -> None:
     if not user.has_perms([f"campaigns.{codename}" for codename in codenames]):
         raise Refused(f"{user} does not have the right to {act}.")
+
+
+def refuse_archived(*rows: Any) -> None:
+    for row in rows:
+        if row.archived:
+            raise Refused(f"“{row}” is archived. Take it out of the archive first.")
 
 
 def sequence_name(title: str, kind: str) -> str:
@@ -42,9 +50,7 @@ def release_plan(
 ) -> list[Placement]:
     """Add a draft for each slot that the sequence lacks. A new sequence is saved here."""
     require_rights(user, "plan", "add_placement", *([] if sequence.pk else ["add_sequence"]))
-    for row in (release, sequence):
-        if row.archived:
-            raise Refused(f"“{row}” is archived. Take it out of the archive first.")
+    refuse_archived(release, sequence)
     added = []
     with changing(Actor.of(user)) as changes:
         if not sequence.pk:
@@ -58,8 +64,14 @@ def release_plan(
             if not (rendering := release.rendering_for(slot.account)):
                 raise Refused(f"“{release}” has no copy for {slot.account} yet. Write that first.")
             placement = placement_plan(
-                changes, sequence=sequence, rendering=rendering, **vars(slot)
+                changes,
+                sequence=sequence,
+                account=slot.account,
+                rendering=rendering,
+                occurrence=slot.occurrence,
+                when=slot.when,
             )
+            placement.provisional = placement.instant if slot.soon else None
             added.append(placement)
     return added
 

@@ -26,7 +26,9 @@ def placement_copy(
     changes.flush()
     if not terms.rule_is_approved or not terms.has_approved(copy):
         return placement
-    if reason := hold_reason(placement):
+    if sequence.archived or copy.rendering.release.archived:
+        changes.set(placement, reason="Its release or its sequence is archived.")
+    elif reason := hold_reason(placement):
         changes.set(placement, reason=reason)
     else:
         approval = terms.standing.approval or {}

@@ -21,6 +21,7 @@ from campaigns.arming import (
     sequences_arm,
 )
 from campaigns.models import ReviewNote, Sequence
+from campaigns.planning import refuse_archived
 from campaigns.review import Caution, Item, sequence_review
 from campaigns.review.authors import own_work
 from campaigns.states import State
@@ -29,11 +30,6 @@ from channels.errors import Refused
 PER_PAGE = 25
 OTHERS_SHOWN = 20
 NOTES_SHOWN = 50
-
-
-def refuse_archived(sequence: Sequence) -> None:
-    if sequence.archived:
-        raise Refused(f"“{sequence}” is archived. Take it out of the archive first.")
 
 
 def review_decide(request: HttpRequest, sequence: Sequence) -> str:

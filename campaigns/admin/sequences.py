@@ -12,13 +12,14 @@ from campaigns.admin.base import EditorialAdmin, change_url, refuse_archiving, r
 from campaigns.admin.forms import MergingForm
 from campaigns.admin.lists import ArchivedFilter
 from campaigns.admin.pages import viewer_zone
-from campaigns.admin.reviewing import refuse_archived, review_context, review_decide
+from campaigns.admin.reviewing import review_context, review_decide
 from campaigns.admin.rows import PlacementInline
 from campaigns.admin.times import report_oddities
 from campaigns.arming import may_move_armed, sequence_submit
 from campaigns.editing import sequence_revise
 from campaigns.ledger import changing
 from campaigns.models import Placement, ReviewNote, Sequence
+from campaigns.planning import refuse_archived
 from campaigns.states import State
 from campaigns.templatetags.editorial import STATUSES, status_badge
 from campaigns.templatetags.reviewing import day_in

@@ -143,6 +143,24 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="SequenceTemplate",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("stored_steps", models.JSONField(default=list, editable=False)),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("archived", models.BooleanField(default=False)),
+            ],
+            options={
+                "verbose_name": "template",
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="Placement",
             fields=[
                 (
@@ -162,6 +180,8 @@ class Migration(migrations.Migration):
                 ("second", models.BooleanField(default=False)),
                 ("instant", models.DateTimeField()),
                 ("gap_seconds", models.PositiveIntegerField(null=True)),
+                ("provisional", models.DateTimeField(null=True)),
+                ("rule_time", models.CharField(max_length=19, null=True)),
                 (
                     "state",
                     models.CharField(
@@ -539,6 +559,11 @@ class Migration(migrations.Migration):
                 ),
                 ("network", models.CharField(max_length=50)),
                 ("main", models.BooleanField(default=True, editable=False)),
+                (
+                    "step",
+                    models.CharField(db_default="", default="", editable=False, max_length=100),
+                ),
+                ("pattern", models.TextField(db_default="", default="", editable=False)),
                 ("title", models.CharField(blank=True, max_length=300)),
                 ("text", models.TextField(blank=True, max_length=100000)),
                 ("thread", models.JSONField(blank=True, default=list)),
@@ -663,6 +688,46 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="TemplateUse",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("stored_steps", models.JSONField(default=list, editable=False)),
+                ("starts", models.JSONField(default=dict)),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="template_uses",
+                        to="campaigns.release",
+                    ),
+                ),
+                (
+                    "sequence",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="template_use",
+                        to="campaigns.sequence",
+                    ),
+                ),
+                (
+                    "template",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="uses",
+                        to="campaigns.sequencetemplate",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="RemotePost",
             fields=[
                 (
@@ -763,6 +828,14 @@ class Migration(migrations.Migration):
             model_name="placement",
             index=models.Index(
                 condition=models.Q(("withdrawn", True)), fields=["instant"], name="withdrawn"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="placement",
+            index=models.Index(
+                condition=models.Q(("rule_time__isnull", False)),
+                fields=["sequence", "rule_time"],
+                name="by_rule_time",
             ),
         ),
         migrations.AddConstraint(

@@ -138,6 +138,8 @@ class Placement(models.Model):
     second = models.BooleanField(default=False)
     instant = models.DateTimeField()
     gap_seconds = models.PositiveIntegerField(null=True)  # to its schedule's next slot, if any
+    provisional = models.DateTimeField(null=True)  # an instant that only stands in until arming
+    rule_time = models.CharField(max_length=19, null=True)  # noqa: DJ001  # its turn in a recurrence
 
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     cause = models.CharField(max_length=20, choices=Cause, blank=True)
@@ -207,6 +209,11 @@ class Placement(models.Model):
             models.Index(fields=["instant"], name="by_instant"),
             models.Index(fields=["instant"], condition=Q(verified="gone"), name="gone"),
             models.Index(fields=["instant"], condition=Q(withdrawn=True), name="withdrawn"),
+            models.Index(
+                fields=["sequence", "rule_time"],
+                condition=Q(rule_time__isnull=False),
+                name="by_rule_time",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -215,6 +222,11 @@ class Placement(models.Model):
     @property
     def when(self) -> When:
         return When(datetime.fromisoformat(self.local_time), self.zone, self.instant, self.second)
+
+    @property
+    def is_soon(self) -> bool:
+        """It goes by the moment of its approval. Giving it any other time ends that."""
+        return self.provisional == self.instant
 
     @property
     def frozen(self) -> Content:

@@ -63,11 +63,14 @@ class Rendering(models.Model):
     release = models.ForeignKey(Release, models.CASCADE, related_name="renderings")
     network = models.CharField(max_length=50)
     # The main one is shared by the network's accounts, save those that have one of their own.
-    # One with neither mark is a single placement's own, as an import's are.
+    # One that is none of these, nor a step's, is a single placement's own, as an import's are.
     main = models.BooleanField(default=True, editable=False)
     account = models.ForeignKey(
         Account, models.CASCADE, null=True, related_name="+", editable=False, db_index=False
     )
+    # Of a template's step that has its own words: its name, and what the text started from.
+    step = models.CharField(max_length=100, default="", db_default="", editable=False)
+    pattern = models.TextField(default="", db_default="", editable=False)
     title = models.CharField(max_length=300, blank=True)  # in place of the release's
     text = models.TextField(blank=True, max_length=100_000)
     thread = models.JSONField(default=list, blank=True)  # the parts after the first
@@ -109,7 +112,7 @@ class Rendering(models.Model):
 
     @property
     def is_placements_own(self) -> bool:
-        return not self.main and not self.account_id
+        return not (self.main or self.account_id or self.step)
 
 
 class Person(models.Model):

@@ -1,0 +1,1 @@
+"""Sequence templates: steps in editorial words, applied to a release."""
