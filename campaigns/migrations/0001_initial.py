@@ -1,3 +1,4 @@
+import datetime
 import uuid
 
 import django.core.validators
@@ -158,6 +159,95 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "template",
                 "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="DigestRule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "weekday",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        choices=[
+                            (None, "Every day"),
+                            (0, "Every Monday"),
+                            (1, "Every Tuesday"),
+                            (2, "Every Wednesday"),
+                            (3, "Every Thursday"),
+                            (4, "Every Friday"),
+                            (5, "Every Saturday"),
+                            (6, "Every Sunday"),
+                        ],
+                        default=4,
+                        null=True,
+                        verbose_name="how often",
+                    ),
+                ),
+                ("at", models.TimeField(default=datetime.time(9, 0))),
+                ("zone", models.CharField(max_length=64, verbose_name="time zone")),
+                (
+                    "hours_ahead",
+                    models.PositiveSmallIntegerField(
+                        default=20,
+                        help_text="The time that you and the approver have.",
+                        validators=[
+                            django.core.validators.MinValueValidator(2),
+                            django.core.validators.MaxValueValidator(144),
+                        ],
+                        verbose_name="prepared, in hours ahead",
+                    ),
+                ),
+                (
+                    "reprises",
+                    models.BooleanField(
+                        default=False, verbose_name="also older releases that went out again"
+                    ),
+                ),
+                (
+                    "subject",
+                    models.CharField(
+                        help_text="{date} becomes the day on which it is sent.", max_length=200
+                    ),
+                ),
+                ("introduction", models.TextField(blank=True, max_length=5000)),
+                ("enabled", models.BooleanField(default=True, verbose_name="switched on")),
+                ("gathered_to", models.DateTimeField(editable=False)),
+                ("prepare_at", models.DateTimeField(editable=False, null=True)),
+                ("empty_period", models.CharField(blank=True, editable=False, max_length=20)),
+                (
+                    "accounts",
+                    models.ManyToManyField(
+                        related_name="+", to="channels.account", verbose_name="send to"
+                    ),
+                ),
+                (
+                    "sources",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="Tick none for any account.",
+                        related_name="+",
+                        to="channels.account",
+                        verbose_name="releases that went out on",
+                    ),
+                ),
+                (
+                    "sequence",
+                    models.OneToOneField(
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="digest_rule",
+                        to="campaigns.sequence",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "digest",
             },
         ),
         migrations.CreateModel(
@@ -549,6 +639,73 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Digest",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("period", models.CharField(max_length=20)),
+                ("closed", models.BooleanField(default=False)),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="digests",
+                        to="campaigns.digestrule",
+                    ),
+                ),
+                (
+                    "release",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="digest",
+                        to="campaigns.release",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="RemotePost",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("part", models.PositiveSmallIntegerField()),
+                ("remote_id", models.CharField(max_length=500)),
+                ("url", models.CharField(blank=True, max_length=1000)),
+                ("ref", models.CharField(blank=True, max_length=500)),
+                ("at", models.DateTimeField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="channels.account",
+                    ),
+                ),
+                (
+                    "placement",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="posts",
+                        to="campaigns.placement",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Rendering",
             fields=[
                 (
@@ -728,7 +885,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="RemotePost",
+            name="DigestItem",
             fields=[
                 (
                     "id",
@@ -736,44 +893,73 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("part", models.PositiveSmallIntegerField()),
-                ("remote_id", models.CharField(max_length=500)),
-                ("url", models.CharField(blank=True, max_length=1000)),
-                ("ref", models.CharField(blank=True, max_length=500)),
-                ("at", models.DateTimeField()),
+                ("position", models.PositiveIntegerField()),
+                ("left_out", models.BooleanField(default=False)),
                 (
-                    "account",
+                    "digest",
                     models.ForeignKey(
-                        db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="channels.account",
+                        related_name="items",
+                        to="campaigns.digest",
                     ),
                 ),
                 (
-                    "placement",
+                    "rule",
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="posts",
-                        to="campaigns.placement",
+                        related_name="items",
+                        to="campaigns.digestrule",
+                    ),
+                ),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="digest_items",
+                        to="campaigns.release",
                     ),
                 ),
             ],
             options={
-                "indexes": [
-                    models.Index(fields=["account", "at"], name="recent_posts"),
-                    models.Index(fields=["remote_id"], name="by_remote_id"),
-                ],
+                "ordering": ["position", "id"],
+                "default_permissions": (),
                 "constraints": [
-                    models.UniqueConstraint(fields=("placement", "part"), name="one_post_per_part"),
-                    models.UniqueConstraint(
-                        condition=models.Q(("remote_id", ""), _negated=True),
-                        fields=("account", "remote_id"),
-                        name="one_placement_per_post",
-                    ),
+                    models.UniqueConstraint(fields=("rule", "release"), name="in_one_digest")
                 ],
             },
+        ),
+        migrations.AddIndex(
+            model_name="digest",
+            index=models.Index(
+                condition=models.Q(("closed", False)), fields=["rule"], name="open_digests"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="digest",
+            constraint=models.UniqueConstraint(fields=("rule", "period"), name="one_per_period"),
+        ),
+        migrations.AddIndex(
+            model_name="remotepost",
+            index=models.Index(fields=["account", "at"], name="recent_posts"),
+        ),
+        migrations.AddIndex(
+            model_name="remotepost",
+            index=models.Index(fields=["remote_id"], name="by_remote_id"),
+        ),
+        migrations.AddConstraint(
+            model_name="remotepost",
+            constraint=models.UniqueConstraint(
+                fields=("placement", "part"), name="one_post_per_part"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="remotepost",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("remote_id", ""), _negated=True),
+                fields=("account", "remote_id"),
+                name="one_placement_per_post",
+            ),
         ),
         migrations.AddConstraint(
             model_name="rendering",
@@ -885,6 +1071,14 @@ class Migration(migrations.Migration):
                     ("account__isnull", True), ("sequence__isnull", True), _connector="OR"
                 ),
                 name="one_scope_per_pause",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="digestrule",
+            index=models.Index(
+                condition=models.Q(("prepare_at__isnull", False)),
+                fields=["prepare_at"],
+                name="to_prepare",
             ),
         ),
     ]
