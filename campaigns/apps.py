@@ -10,6 +10,7 @@ class CampaignsConfig(AppConfig):
 
     def ready(self) -> None:
         from campaigns.blocking import account_sync
+        from campaigns.quiet import warnings  # noqa: F401
         from campaigns.roles import roles_install
         from campaigns.triggers import triggers_install
 

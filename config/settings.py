@@ -31,8 +31,8 @@ def number(name: str, default: float) -> float:
     return value
 
 
-def switch(name: str) -> bool:
-    value = text(name, "off").lower()
+def switch(name: str, default: str = "off") -> bool:
+    value = text(name, default).lower()
     if value not in ("on", "true", "yes", "1", "off", "false", "no", "0"):
         raise ImproperlyConfigured(f"{name} must be on or off, not {text(name)!r}.")
     return value in ("on", "true", "yes", "1")
@@ -67,6 +67,8 @@ ONCEWARD_SANDBOX_PORT = int(number("ONCEWARD_SANDBOX_PORT", 0))
 if ONCEWARD_SANDBOX_PORT:
     ONCEWARD_PRIVATE_HOSTS.append(f"127.0.0.1:{ONCEWARD_SANDBOX_PORT}")
 ONCEWARD_SECOND_PERSON = switch("ONCEWARD_SECOND_PERSON")
+ONCEWARD_CHECK_PAGES = switch("ONCEWARD_CHECK_PAGES", "on")
+ONCEWARD_LOOK_AGAIN_DAYS = number("ONCEWARD_LOOK_AGAIN_DAYS", 30)
 
 ONCEWARD_POLL_SECONDS = number("ONCEWARD_POLL_SECONDS", 30)
 ONCEWARD_REQUEST_SECONDS = number("ONCEWARD_REQUEST_SECONDS", 30)

@@ -31,7 +31,8 @@ def wait_for(condition, seconds=40):
 
 def clean_environment():
     ours = ("ONCEWARD_", "DJANGO_", "DATABASE_URL", "EMAIL_URL", "MAKE")
-    return {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    others = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    return {**others, "ONCEWARD_CHECK_PAGES": "off"}  # the tests' releases are at example.org
 
 
 def database_url():

@@ -11,6 +11,7 @@ for _name in [name for name in os.environ if name.startswith(("ONCEWARD_", "EMAI
     if _name != "ONCEWARD_HOME":
         del os.environ[_name]
 os.environ["ONCEWARD_PRIVATE_HOSTS"] = "127.0.0.1"
+os.environ["ONCEWARD_CHECK_PAGES"] = "off"  # the tests' releases are at example.org
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 
 from config.settings import *  # noqa: E402, F403

@@ -47,6 +47,53 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Release",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("title", models.CharField(max_length=300)),
+                (
+                    "proposition",
+                    models.TextField(
+                        blank=True,
+                        help_text="Its one idea. Each post starts from it, and link cards show it.",
+                        max_length=1000,
+                    ),
+                ),
+                (
+                    "url",
+                    models.CharField(
+                        max_length=2000,
+                        unique=True,
+                        validators=[django.core.validators.URLValidator(["http", "https"])],
+                        verbose_name="canonical URL",
+                    ),
+                ),
+                (
+                    "utm_campaign",
+                    models.CharField(
+                        blank=True,
+                        help_text="Name one, and links to this release carry UTM tags for each network.",
+                        max_length=100,
+                        verbose_name="UTM campaign",
+                    ),
+                ),
+                ("archived", models.BooleanField(default=False)),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
+                ),
+                (
+                    "intended",
+                    models.ManyToManyField(editable=False, related_name="+", to="channels.account"),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Person",
             fields=[
                 (
@@ -251,6 +298,158 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Digest",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("period", models.CharField(max_length=20)),
+                ("closed", models.BooleanField(default=False)),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="digests",
+                        to="campaigns.digestrule",
+                    ),
+                ),
+                (
+                    "release",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="digest",
+                        to="campaigns.release",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="PageCheck",
+            fields=[
+                (
+                    "release",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="page",
+                        serialize=False,
+                        to="campaigns.release",
+                    ),
+                ),
+                ("url", models.CharField(max_length=2000)),
+                ("checked_at", models.DateTimeField()),
+                ("was_alive", models.BooleanField(default=False)),
+                ("is_missing", models.BooleanField(default=False)),
+                ("missing_since", models.DateTimeField(null=True)),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Media",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveSmallIntegerField(default=0)),
+                ("alt", models.TextField(blank=True, max_length=5000, verbose_name="alt text")),
+                (
+                    "asset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="uses",
+                        to="campaigns.asset",
+                    ),
+                ),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="media",
+                        to="campaigns.release",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "picture",
+                "ordering": ["position", "id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Pause",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("started_by", models.CharField(max_length=150)),
+                ("started_at", models.DateTimeField()),
+                ("lifted_by", models.CharField(blank=True, max_length=150)),
+                ("lifted_at", models.DateTimeField(null=True)),
+                ("outcome", models.TextField(blank=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="pauses",
+                        to="channels.account",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Exemption",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("granted_by", models.CharField(max_length=150)),
+                ("granted_at", models.DateTimeField()),
+                ("ended_by", models.CharField(blank=True, max_length=150)),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="campaigns.release",
+                    ),
+                ),
+                (
+                    "pause",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="exemptions",
+                        to="campaigns.pause",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Placement",
             fields=[
                 (
@@ -367,46 +566,20 @@ class Migration(migrations.Migration):
                         to="channels.account",
                     ),
                 ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Pause",
-            fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("reason", models.TextField(blank=True)),
-                ("started_by", models.CharField(max_length=150)),
-                ("started_at", models.DateTimeField()),
-                ("lifted_by", models.CharField(blank=True, max_length=150)),
-                ("lifted_at", models.DateTimeField(null=True)),
-                ("outcome", models.TextField(blank=True)),
-                (
-                    "account",
+                    "release",
                     models.ForeignKey(
-                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="pauses",
-                        to="channels.account",
-                    ),
-                ),
-                ("in_flight", models.ManyToManyField(related_name="+", to="campaigns.placement")),
-                (
-                    "sequence",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="pauses",
-                        to="campaigns.sequence",
+                        related_name="placements",
+                        to="campaigns.release",
                     ),
                 ),
             ],
-            options={
-                "default_permissions": (),
-            },
+        ),
+        migrations.AddField(
+            model_name="pause",
+            name="in_flight",
+            field=models.ManyToManyField(related_name="+", to="campaigns.placement"),
         ),
         migrations.CreateModel(
             name="LedgerEntry",
@@ -516,7 +689,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Release",
+            name="QuietTime",
             fields=[
                 (
                     "id",
@@ -524,88 +697,46 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("title", models.CharField(max_length=300)),
+                ("url", models.CharField(blank=True, max_length=2000, verbose_name="address")),
+                ("enabled", models.BooleanField(default=True, verbose_name="switched on")),
+                ("validators", models.JSONField(default=dict, editable=False)),
+                ("check_at", models.DateTimeField(db_index=True, editable=False, null=True)),
+                ("read_at", models.DateTimeField(editable=False, null=True)),
+                ("failing_since", models.DateTimeField(editable=False, null=True)),
+                ("trouble", models.TextField(blank=True, editable=False)),
+                ("name", models.CharField(max_length=200)),
                 (
-                    "proposition",
-                    models.TextField(
-                        blank=True,
-                        help_text="Its one idea. Each post starts from it, and link cards show it.",
-                        max_length=1000,
-                    ),
-                ),
-                (
-                    "url",
+                    "kind",
                     models.CharField(
-                        max_length=2000,
-                        unique=True,
-                        validators=[django.core.validators.URLValidator(["http", "https"])],
-                        verbose_name="canonical URL",
+                        choices=[
+                            ("period", "Blackout period"),
+                            ("hours", "Quiet hours"),
+                            ("calendar", "Calendar"),
+                        ],
+                        editable=False,
+                        max_length=10,
                     ),
                 ),
+                ("zone", models.CharField(blank=True, max_length=64)),
+                ("starts", models.CharField(blank=True, max_length=26)),
+                ("ends", models.CharField(blank=True, max_length=26)),
+                ("weekdays", models.JSONField(blank=True, default=list)),
+                ("from_time", models.TimeField(blank=True, null=True)),
+                ("until_time", models.TimeField(blank=True, null=True)),
+                ("expanded_at", models.DateTimeField(editable=False, null=True)),
+                ("new_since", models.DateTimeField(db_index=True, editable=False, null=True)),
+                ("swept_to", models.JSONField(editable=False, null=True)),
                 (
-                    "utm_campaign",
-                    models.CharField(
-                        blank=True,
-                        help_text="Name one, and links to this release carry UTM tags for each network.",
-                        max_length=100,
-                        verbose_name="UTM campaign",
-                    ),
-                ),
-                ("archived", models.BooleanField(default=False)),
-                (
-                    "created_at",
-                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
-                ),
-                (
-                    "intended",
-                    models.ManyToManyField(editable=False, related_name="+", to="channels.account"),
-                ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="placement",
-            name="release",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="placements",
-                to="campaigns.release",
-            ),
-        ),
-        migrations.CreateModel(
-            name="Media",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("position", models.PositiveSmallIntegerField(default=0)),
-                ("alt", models.TextField(blank=True, max_length=5000, verbose_name="alt text")),
-                (
-                    "asset",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="uses",
-                        to="campaigns.asset",
-                    ),
-                ),
-                (
-                    "release",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="media",
-                        to="campaigns.release",
-                    ),
+                    "accounts",
+                    models.ManyToManyField(blank=True, related_name="+", to="channels.account"),
                 ),
             ],
             options={
-                "verbose_name": "picture",
-                "ordering": ["position", "id"],
+                "ordering": ["name", "pk"],
             },
         ),
         migrations.CreateModel(
-            name="Exemption",
+            name="QuietSpan",
             fields=[
                 (
                     "id",
@@ -613,24 +744,17 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("granted_by", models.CharField(max_length=150)),
-                ("granted_at", models.DateTimeField()),
-                ("ended_by", models.CharField(blank=True, max_length=150)),
-                ("ended_at", models.DateTimeField(null=True)),
+                ("event", models.CharField(blank=True, max_length=200)),
+                ("start", models.DateTimeField()),
+                ("end", models.DateTimeField(db_index=True)),
+                ("floating", models.BooleanField()),
+                ("since", models.DateTimeField()),
                 (
-                    "pause",
+                    "quiet_time",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="exemptions",
-                        to="campaigns.pause",
-                    ),
-                ),
-                (
-                    "release",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="campaigns.release",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="spans",
+                        to="campaigns.quiettime",
                     ),
                 ),
             ],
@@ -639,7 +763,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Digest",
+            name="CalendarFile",
             fields=[
                 (
                     "id",
@@ -647,23 +771,14 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("period", models.CharField(max_length=20)),
-                ("closed", models.BooleanField(default=False)),
+                ("name", models.CharField(max_length=200)),
+                ("body", models.BinaryField()),
                 (
-                    "rule",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="digests",
-                        to="campaigns.digestrule",
-                    ),
-                ),
-                (
-                    "release",
+                    "quiet_time",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="digest",
-                        to="campaigns.release",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="file",
+                        to="campaigns.quiettime",
                     ),
                 ),
             ],
@@ -795,6 +910,31 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="SecondLook",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("asked_at", models.DateTimeField()),
+                ("answered_at", models.DateTimeField(null=True)),
+                ("answered_by", models.CharField(blank=True, max_length=150)),
+                (
+                    "sequence",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="second_looks",
+                        to="campaigns.sequence",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="ReviewNote",
             fields=[
                 (
@@ -841,6 +981,16 @@ class Migration(migrations.Migration):
                 db_index=False,
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="placements",
+                to="campaigns.sequence",
+            ),
+        ),
+        migrations.AddField(
+            model_name="pause",
+            name="sequence",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="pauses",
                 to="campaigns.sequence",
             ),
         ),
@@ -976,6 +1126,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("account__isnull", False)),
                 fields=("account", "release"),
                 name="one_rendering_per_account",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="secondlook",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("answered_at__isnull", True)),
+                fields=("sequence",),
+                name="one_open_look",
             ),
         ),
         migrations.AddIndex(
