@@ -3,8 +3,30 @@
 from dataclasses import dataclass, replace
 from functools import cache
 
+import pytest
+
 from channels.providers.types import Recovery, Send
-from tests.factories import add_picture, add_video, armed, image_bytes, make_release, video_bytes
+from tests.factories import (
+    add_picture,
+    add_video,
+    arm,
+    armed,
+    draft,
+    image_bytes,
+    make_release,
+    video_bytes,
+)
+
+
+def case(kind, *more):
+    """One provider's case of a test. Three providers are enough to try a second database."""
+    marks = () if kind in ("mastodon", "bluesky", "sandbox") else pytest.mark.network
+    return pytest.param(kind, *more, marks=marks)
+
+
+@cache
+def noise_bytes():
+    return image_bytes((170, 170), noise=True)  # several chunks
 
 
 @cache
@@ -16,7 +38,7 @@ def release_with(media):
     """`media` is "picture", "video" or None."""
     release = make_release()
     if media == "picture":
-        add_picture(release, image_bytes((170, 170), noise=True))  # several chunks
+        add_picture(release, noise_bytes())
     elif media == "video":
         add_video(release, clip_bytes())
     return release
@@ -66,6 +88,14 @@ class Shape:
 
     def armed(self, account, text="Why the sea is late", **options):
         return armed(account, release=release_with(self.media), **self.copy(text), **options)
+
+    def armed_on(self, accounts, text="Why the sea is late"):
+        """The same post on each account, in one sequence."""
+        copy = {"release": release_with(self.media), **self.copy(text)}
+        first = draft(accounts[0], **copy)
+        rest = [draft(account, sequence=first.sequence, **copy) for account in accounts[1:]]
+        arm(first, *rest)
+        return [first, *rest]
 
 
 def as_planned(content, posts):

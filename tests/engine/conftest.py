@@ -2,7 +2,9 @@ from datetime import timedelta
 
 import pytest
 
+from publishing import lanes, once
 from publishing.once import publish_due
+from publishing.reconciliation import reconciliations_begin
 
 
 @pytest.fixture
@@ -15,3 +17,13 @@ def run(db, clock):
             publish_due()
 
     return one_pass
+
+
+@pytest.fixture
+def sending_only():
+    """Passes that only send, recover and reconcile, at half the cost, until `.undo()`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(once, "PLANNERS", [])
+        patch.setattr(lanes, "CHORES", [reconciliations_begin])
+        patch.setattr(lanes, "QUIET_CHORES", [])
+        yield patch

@@ -1,17 +1,24 @@
 """What every provider must do with a post that is out: read it back, count it, delete it."""
 
+from itertools import product
+
 import pytest
 
 from channels.failures import Credential, Failure, RateLimit, Rejected
 from channels.providers import PROVIDERS
 from channels.providers.types import Counts
 from channels.sandbox import Fault
-from tests.contents import Shape
+from tests.contents import Shape, case
 from tests.factories import connect
 
 FIGURES = {"likes": 7, "reposts": 3, "replies": 0, "views": 120}
-deleting = pytest.mark.parametrize("kind", [k for k, p in PROVIDERS.items() if p.defaults.deletes])
-counting = pytest.mark.parametrize("kind", [k for k, p in PROVIDERS.items() if p.defaults.counts])
+pytestmark = pytest.mark.usefixtures("sending_only")
+deleting = pytest.mark.parametrize(
+    "kind", [case(k) for k, p in PROVIDERS.items() if p.defaults.deletes]
+)
+counting = pytest.mark.parametrize(
+    "kind", [case(k) for k, p in PROVIDERS.items() if p.defaults.counts]
+)
 
 
 @pytest.fixture
@@ -33,15 +40,14 @@ def test_deleting_removes_that_post_alone_and_is_safe_to_repeat(network, out, ki
 
 
 @deleting
-@pytest.mark.parametrize("reads_too", [False, True])
-@pytest.mark.parametrize(
-    "answer", [{"status": 404}, {"status": 410}, {"status": 200}, {"status": 200, "body": {}}]
-)
-def test_a_proxys_answer_is_no_proof_of_deletion(network, out, answer, reads_too):
+def test_a_proxys_answer_is_no_proof_of_deletion(network, out):
     provider, post = out
-    for call in ["delete", "read"] if reads_too else ["delete"]:
-        network.fail(Fault.ERROR_BEFORE, call, times=None, **answer)
-    assert isinstance(provider.guarded(lambda: provider.delete(post)), Failure)
+    answers = [{"status": 404}, {"status": 410}, {"status": 200}, {"status": 200, "body": {}}]
+    for answer, calls in product(answers, [["delete"], ["delete", "read"]]):
+        network.heal()
+        for call in calls:
+            network.fail(Fault.ERROR_BEFORE, call, times=None, **answer)
+        assert isinstance(provider.guarded(lambda: provider.delete(post)), Failure), (answer, calls)
     assert len(network.posts()) == 1
 
 
@@ -77,13 +83,14 @@ def test_counts_are_those_declared_and_the_rest_are_not_reported(network, out):
 
 
 @counting
-@pytest.mark.parametrize("status", [200, 400, 404, 502])
-def test_a_failed_count_is_neither_zero_nor_a_deleted_post(network, out, status):
+def test_a_failed_count_is_neither_zero_nor_a_deleted_post(network, out):
     provider, post = out
-    network.fail(Fault.ERROR_BEFORE, "read", times=None, status=status)
-    result = provider.guarded(lambda: provider.counts(post))
-    assert isinstance(result, Failure)
-    assert not isinstance(result, Rejected)
+    for status in 200, 400, 404, 502:
+        network.heal()
+        network.fail(Fault.ERROR_BEFORE, "read", times=None, status=status)
+        result = provider.guarded(lambda: provider.counts(post))
+        assert isinstance(result, Failure), status
+        assert not isinstance(result, Rejected), status
 
 
 @pytest.mark.parametrize("kind", ["bluesky"])
