@@ -8,6 +8,7 @@ from typing import Any
 from django.contrib.auth.models import Group, User
 from django.core.files.base import ContentFile
 from django.db import transaction
+from django.utils.text import slugify
 from PIL import Image, ImageDraw
 
 from campaigns import clocks
@@ -33,6 +34,13 @@ _ACCOUNTS = [
 ]
 _TIDES = "https://example.org/littoral/on-tides"
 _SALT = "https://example.org/littoral/salt-roads"
+_COMING = [
+    ("The last lighthouse keepers", "They kept a light for strangers, and a diary for nobody."),
+    ("What the estuary remembers", "Mud keeps better records than the town hall does."),
+    ("A dictionary of fog", "Fishermen have forty words for it. Forecasters make do with three."),
+    ("Ferry time", "On an island, the timetable is the constitution."),
+    ("Eels", "Nobody has ever seen one born, and not for want of looking."),
+]
 
 
 def is_loaded() -> bool:
@@ -99,6 +107,16 @@ def _store(proposals: list[Proposal], password: str) -> None:
     slots = [(account, _morning(days=3)) for account in (london, new_york, sydney)]
     _sequence("Salt roads: launch", salt, editor, slots)
 
+    for number, (title, proposition) in enumerate(_COMING):
+        url = f"https://example.org/littoral/{slugify(title)}"
+        copy = {"text": f"{proposition}\n\n{url}"}
+        colours = ("#e6efe4", ("#2f5d50", "#4a4e69", "#7a3b3b")[number % 3])
+        alt = "Layered hills under a full moon"
+        release = _release(title, proposition, url, alt, colours, mastodon=copy, bluesky=copy)
+        at = _morning(days=1 + 2 * number) + timedelta(hours=(3, 8)[number % 2])
+        sequence = _sequence(f"{title}: launch", release, editor, [(a, at) for a, _ in slots])
+        sequences_arm(Sequence.objects.filter(pk=sequence.pk), approver, accept_warnings=True)
+
 
 def _member(group: str, password: str) -> User:
     user = User.objects.create_user(group.lower(), password=password, is_staff=True)
@@ -155,4 +173,4 @@ def _landscape(sky: str, ground: str) -> ContentFile:
         ImageDraw.Draw(mask).polygon([*crest, (width, height), (0, height)], fill=80)
         image.paste(ground, mask=mask)
     image.reduce(2).save(buffer := BytesIO(), "PNG")
-    return ContentFile(buffer.getvalue())
+    return ContentFile(buffer.getvalue(), name="Landscape.png")

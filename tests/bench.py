@@ -62,13 +62,13 @@ def main():
             processes.serve()
             at = clocks.now() + timedelta(seconds=5)
             times = [at + timedelta(seconds=0.937 * n) for n in range(20)]
-            scratch.schedule([(accounts[0], release, [f"lone {at}"], at) for at in times])
+            scratch.schedule([(accounts[0], release, {"text": f"lone {at}"}, at) for at in times])
             arrived = arrivals(network, "lone", len(times))
             late = [got - due.timestamp() for got, due in zip(arrived, times, strict=True)]
 
             for round_ in range(options.rounds):
                 at, name = clocks.now() + timedelta(seconds=3 + total / 1500), f"burst{round_}"
-                posts = [[f"{name} {number}"] for number in range(options.each)]
+                posts = [{"text": f"{name} {number}"} for number in range(options.each)]
                 burst = scratch.schedule([(a, release, p, at) for p in posts for a in accounts])
                 ours.append(total / (max(arrivals(network, name, total)) - at.timestamp()))
                 # Its read-backs would share the processor with the next round.

@@ -38,9 +38,11 @@ def log_in(browser, address, username, errors, password="pw", **options):
 
 def faults(page):
     """What axe-core calls serious or critical on this page, and any sideways scrolling."""
+    # Preloading would have axe itself break the CSP.
+    results = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
     found = [
         f"{violation['id']}: {[node['target'] for node in violation['nodes']][:5]}"
-        for violation in Axe().run(page).response["violations"]
+        for violation in results.response["violations"]
         if violation["impact"] in ("serious", "critical")
     ]
     if page.evaluate("document.documentElement.scrollWidth > innerWidth"):

@@ -26,11 +26,11 @@ def install():
 
 
 def schedule(rows):
-    """Arms a placement for each (account, release, parts, instant)."""
+    """Arms a placement for each (account, release, rendering's fields, instant)."""
     sequence = Sequence.objects.create(name=f"Run {Sequence.objects.count()}")
     renderings = Rendering.objects.bulk_create(
-        Rendering(release=release, network=account.network, main=False, text=text, thread=rest)
-        for account, release, (text, *rest), _ in rows
+        Rendering(release=release, network=account.network, main=False, **copy)
+        for account, release, copy, _ in rows
     )
     with changing(TESTER) as changes:
         for number, ((account, _, _, at), rendering) in enumerate(

@@ -67,7 +67,7 @@ def test_the_demo_publishes_and_a_second_run_duplicates_nothing(processes, tmp_p
     records = processes.succeed(
         "export_ledger", ONCEWARD_HOME=str(checkout / ".demo"), DATABASE_URL=""
     )
-    assert len(records.splitlines()) == 6
+    assert len(records.splitlines()) == 21
     assert not real_home.exists()
     assert processes.succeed("export_ledger") == ""
 

@@ -21,7 +21,8 @@ from channels.providers import PROVIDERS
 from channels.sandbox import Fault, Sandbox
 from tests.chaos.mayhem import Mayhem
 from tests.chaos.verdict import verdict
-from tests.factories import add_picture, connect, make_release
+from tests.contents import Shape, release_with
+from tests.factories import connect
 
 FAULT_RATE = 0.25
 reported = set()
@@ -44,20 +45,20 @@ def plan(network, options, dice):
     kinds = list(PROVIDERS)
     accounts = [
         connect(network, kinds[n % len(kinds)], f"account{n}")
-        for n in range(max(6, options.placements // 30))
+        for n in range(max(2 * len(kinds), options.placements // 30))
     ]
-    plain, pictured = make_release(), make_release()
-    add_picture(pictured)
+    releases = {media: release_with(media) for media in (None, "picture", "video")}
+    can = {account: account.rules().abilities for account in accounts}
     start = clocks.now() + timedelta(seconds=3 + options.placements / 1000)
     rows, numbers = [], Counter()
     for _ in range(options.placements):
         numbers[account := dice.choice(accounts)] += 1
         number = numbers[account]  # so that accounts share their texts
-        parts = [f"Post {number} part {part}" for part in range(3 if dice.random() < 0.05 else 1)]
+        shape = Shape.random(can[account], dice)
         # In bursts, as editors schedule. A few are late enough to be looked for first.
         offset = -300 if dice.random() < 0.03 else dice.randrange(0, options.seconds, 3)
-        release = pictured if dice.random() < 0.05 else plain
-        rows.append((account, release, parts, start + timedelta(seconds=offset)))
+        copy = shape.copy(f"Post {number}")
+        rows.append((account, releases[shape.media], copy, start + timedelta(seconds=offset)))
     scratch.schedule(rows)
     return [account.label for account in accounts]
 

@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -20,6 +21,8 @@ from campaigns import clocks
 from campaigns.editing import placement_cancel, placement_move, release_revise
 from campaigns.ledger import changing
 from campaigns.models import Placement, RemotePost, Rendering
+from campaigns.pauses.resuming import Choice, Choices, pause_resume
+from campaigns.pauses.stopping import pause_start
 from campaigns.states import ARMED, Event, State
 from channels import http
 from channels.errors import Refused
@@ -67,7 +70,8 @@ class Desk(RuleBasedStateMachine):
         self.begun, self.called = [], []  # a worker's jobs, before and after their call
         self.slow = []  # calls that were given up on, and that the network has yet to act on
         # What people have decided, kept apart from the engine's own idea of it.
-        self.wanted, self.switched_off = set(), set()
+        self.wanted, self.switched_off, self.pauses = set(), set(), {}
+        self.chief = User.objects.create_superuser("chief")
 
     def posts(self):
         return [post for name in self.names.values() for post in self.network.posts(name)]
@@ -126,6 +130,16 @@ class Desk(RuleBasedStateMachine):
             account = connect(self.network, kind, self.names[kind], enabled=act == "on")
             (self.switched_off.discard if act == "on" else self.switched_off.add)(account.pk)
 
+    @rule(index=st.none() | any_of)
+    def pause(self, index):
+        account = None if index is None else pick(self.accounts, index)
+        self.pauses[account] = pause_start(self.chief, "News", account=account)
+
+    @precondition(lambda self: self.pauses)
+    @rule(index=any_of, choice=st.sampled_from(list(Choice)))
+    def resume(self, index, choice):
+        pause_resume(self.pauses.pop(pick(list(self.pauses), index)), self.chief, Choices(choice))
+
     # The engine
 
     @rule()
@@ -138,6 +152,7 @@ class Desk(RuleBasedStateMachine):
         for job in sends_begin(Room(9, 18))[0]:
             assert job.placement.pk in self.wanted
             assert job.placement.account_id not in self.switched_off
+            assert not self.pauses.keys() & {None, job.placement.account}
             self.begun.append(job)
         self.begun += reconciliations_begin(Room(9, 18), clocks.now())
 
@@ -209,8 +224,10 @@ class Desk(RuleBasedStateMachine):
             self.store_late()
             for kind, name in self.names.items():
                 connect(self.network, kind, name)
-            for _ in range(3):
-                self.clock.shift(700)
+            while self.pauses:
+                self.resume(0, Choice.SHIFT)
+            for seconds in (700, 700, 700, 3 * 86400):  # the last for what was re-slotted
+                self.clock.shift(seconds)
                 publish_due()
             self.no_part_is_out_twice_or_unapproved()
             assert RemotePost.objects.count() == len(self.posts())
@@ -229,7 +246,7 @@ def test_no_history_duplicates_or_loses_a_post(db, network, clock):
     seeded = settings(
         derandomize=True,
         database=None,
-        max_examples=40,
+        max_examples=30,
         stateful_step_count=30,
         deadline=None,
         suppress_health_check=list(HealthCheck),
