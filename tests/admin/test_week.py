@@ -48,6 +48,7 @@ def test_compose_review_pause_publish_and_repair(
             desk.get_by_role("checkbox", name=name).check()
         expect(desk.locator("#copy-bluesky .post-text")).to_contain_text(MARKUP)
         desk.get_by_label("As soon as it is approved").check()
+        expect(desk.locator(".stale")).to_have_count(0)
         click(desk, "button", "Submit for review")
         expect(desk.locator(".messagelist")).to_be_visible()
         expect(desk.get_by_role("button", name="Arm")).to_have_count(0)

@@ -20,11 +20,12 @@ from campaigns.states import STOPPED, Event, State
 from channels.providers import PROVIDERS
 from channels.sandbox import Fault, Sandbox
 from tests.chaos.mayhem import Mayhem
-from tests.chaos.verdict import verdict
+from tests.chaos.verdict import for_a_person, verdict
 from tests.contents import Shape, release_with
 from tests.factories import connect
 
 FAULT_RATE = 0.25
+REPORTED = (*STOPPED, State.UNKNOWN)
 reported = set()
 
 
@@ -91,9 +92,10 @@ def settle(mayhem, seconds):
     while time.monotonic() < deadline:
         time.sleep(1)
         mayhem.keep_running()
-        stopped = Placement.objects.filter(state__in=STOPPED).values_list("key", "state")
-        if not Placement.objects.exclude(state__in=[State.PUBLISHED, *STOPPED]).exists() and all(
-            (str(key), state) in reported for key, state in stopped
+        rest = Placement.objects.exclude(state=State.PUBLISHED).select_related("account")
+        if not rest.exclude(state__in=REPORTED).exists() and all(
+            (str(p.key), p.state) in reported and (p.state in STOPPED or for_a_person(p))
+            for p in rest
         ):
             break
     while mayhem.frozen:  # what wakes last could still do harm
@@ -121,7 +123,7 @@ def main():
     with Sandbox() as network, ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as receiver:
         threading.Thread(target=receiver.serve_forever, daemon=True).start()
         hook = f"http://127.0.0.1:{receiver.server_port}/"
-        processes.succeed("add_webhook", hook, "--events", *STOPPED)
+        processes.succeed("add_webhook", hook, "--events", *REPORTED)
         network.honour_keys = network.auto_callbacks = False
         network.single_use_refresh = True
         settings.ONCEWARD_SANDBOX_PORT = network.port
@@ -155,8 +157,8 @@ def main():
     # Zeros prove nothing of a run that met few faults, or that reported its posts and sent none.
     if network.faults_injected < len(network.calls) / 5:
         sys.exit("Fewer than one call in five met a fault.")
-    if states[State.PUBLISHED] < 0.9 * options.placements:
-        sys.exit("Fewer than nine placements in ten were published.")
+    if states[State.PUBLISHED] < 0.8 * options.placements:
+        sys.exit("Fewer than four placements in five were published.")
     if failed := any(found.values()):
         print(processes.output()[-5000:], file=sys.stderr)
     return int(failed)

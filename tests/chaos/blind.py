@@ -5,4 +5,4 @@ from channels.providers.types import Sighting
 from config.settings import *  # noqa: F403
 
 for provider in PROVIDERS.values():
-    provider.search = lambda *_: Sighting()
+    provider.search = provider.search_late = lambda *_: Sighting()

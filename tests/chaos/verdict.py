@@ -1,11 +1,17 @@
 """The network's record against ours. Each text is unique on its account, so it can be counted."""
 
 from collections import Counter, defaultdict
-from itertools import pairwise
+from itertools import takewhile
 
 from campaigns.models import LedgerEntry, Placement, RemotePost
 from campaigns.states import STOPPED, State
 from publishing.models import Attempt
+from tests.contents import as_planned, proves_absence
+
+
+def for_a_person(placement):
+    """Unknown, on a network that cannot prove that it is not there."""
+    return placement.state == State.UNKNOWN and not proves_absence(placement)
 
 
 def verdict(network, reported):
@@ -13,41 +19,46 @@ def verdict(network, reported):
     held = defaultdict(list)
     for post in network.posts():
         held[post.account, post.text].append(post)
-    recorded = defaultdict(dict)
-    for placement, part, remote_id in RemotePost.objects.values_list(
-        "placement", "part", "remote_id"
-    ):
-        recorded[placement][part] = remote_id
+    recorded = defaultdict(list)
+    for placement, id in RemotePost.objects.order_by("part").values_list("placement", "remote_id"):
+        recorded[placement].append(id)
     last_state = dict(LedgerEntry.objects.order_by("pk").values_list("placement", "new_state"))
 
-    faults = dict.fromkeys(["lost", "disagree with the network", "still unknown", "early"], 0)
     duplicates = sum(len(posts) - 1 for posts in held.values())
+    faults, wrong = defaultdict(list), "disagree with the network"
     for placement in Placement.objects.select_related("account").iterator():
-        payload = placement.payload
-        parts = [held.pop((placement.account.label, text), []) for text in payload["parts"]]
-        on_network = {part: posts[0].id for part, posts in enumerate(parts) if posts}
-        published = placement.state == State.PUBLISHED
-        told = placement.state in STOPPED and (str(placement.key), placement.state) in reported
-        chained = all(b[0].reply_to == a[0].id for a, b in pairwise(parts) if a and b)
-        faults["lost"] += not (published or told)
-        faults["still unknown"] += placement.state == State.UNKNOWN
-        faults["early"] += any(p.created_at < placement.instant.timestamp() for p in parts[0])
-        faults["disagree with the network"] += not (
-            recorded[placement.pk] == on_network
-            and published == all(parts)
-            and chained
-            and all(len(post.pictures) == len(payload["pictures"]) for post in parts[0])
-            and last_state[placement.pk] == placement.state
-            and placement.verified != "gone"
-        )
+        content, state = placement.frozen, placement.state
+        parts = [held.pop((placement.account.label, text), []) for text in content.parts]
+        posts, ids = [copies[0] for copies in takewhile(bool, parts)], recorded[placement.pk]
+        told = (str(placement.key), state) in reported
+        found = {
+            "lost": not (state == State.PUBLISHED or (state in (*STOPPED, State.UNKNOWN) and told)),
+            "unknown where absence can be proved": state == State.UNKNOWN
+            and not for_a_person(placement),
+            "early": any(post.created_at < placement.instant.timestamp() for post in posts),
+            wrong: not (
+                len(posts) == sum(map(bool, parts))
+                and 0 <= len(posts) - len(ids) <= (state == State.UNKNOWN)
+                and all(id in (post.id, "") for id, post in zip(ids, posts, strict=False))
+                and (state == State.PUBLISHED) == (len(ids) == len(parts))
+                and as_planned(content, posts)
+                and last_state[placement.pk] == state
+                and placement.verified != "gone"
+            ),
+        }
+        for name, is_so in found.items():
+            faults[name] += [placement] * is_so
 
     calls = Counter(
         call.account for call in network.calls if call.kind == "publish" and call.account
     )
     attempts = Attempt.objects.filter(publishes=True).values_list("account__label", flat=True)
+    for name, placements in faults.items():
+        for p in placements[:5]:
+            print(f"{name}: {p.account.network} {p.payload['parts'][0]} is {p.state}. {p.reason}")
     return {
         "duplicates": duplicates,
         "posts that nobody planned": len(held),
-        **faults,
+        **{name: len(placements) for name, placements in faults.items()},
         "calls with no attempt": (calls - Counter(attempts)).total(),
     }
