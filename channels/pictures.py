@@ -1,6 +1,7 @@
 """Storing pictures without their metadata, and fitting them to a network's limits."""
 
 import hashlib
+import math
 import struct
 import threading
 from dataclasses import replace
@@ -19,6 +20,7 @@ from channels.content import Picture
 from channels.errors import FieldRefused
 from channels.media_folder import file_keep
 
+Ratios = tuple[float, float]
 MAX_BYTES = 30_000_000
 MAX_PIXELS = 50_000_000
 _FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "GIF", "HEIF"]
@@ -69,24 +71,49 @@ def picture_store(upload: File) -> Picture:
     return Picture(path, "image/png" if lossless else "image/jpeg", len(data), *upright.size)
 
 
-def picture_fit(picture: Picture, *, max_bytes: int, max_side: int) -> Picture:
-    if picture.size <= max_bytes and max(picture.width, picture.height) <= max_side:
+def picture_fit(
+    picture: Picture,
+    *,
+    max_bytes: int,
+    max_side: int,
+    ratios: Ratios | None = None,
+    jpeg_only: bool = False,
+) -> Picture:
+    """One whose width to height is outside `ratios` gets white borders. Nothing is cropped."""
+    in_shape = not ratios or ratios[0] <= picture.width / picture.height <= ratios[1]
+    small = picture.size <= max_bytes and max(picture.width, picture.height) <= max_side
+    if small and in_shape and (picture.mime == "image/jpeg" or not jpeg_only):
         return picture
-    path = f"pictures/{PurePath(picture.path).stem}-{max_side}-{max_bytes}.jpg"
+    shape = "".join(f"-{round(ratio * 10_000)}" for ratio in ratios or ())
+    path = f"pictures/{PurePath(picture.path).stem}-{max_side}-{max_bytes}{shape}.jpg"
     if not default_storage.exists(path):
         with _fitting:  # previews that are asked for meanwhile wait, and do not do it again
             if not default_storage.exists(path):
-                file_keep(path, ContentFile(_shrunk(picture, max_bytes, max_side)))
+                file_keep(path, ContentFile(_shrunk(picture, max_bytes, max_side, ratios)))
     return replace(_stored_jpeg(path), alt=picture.alt)
 
 
-def _shrunk(picture: Picture, max_bytes: int, max_side: int) -> bytes:
+def same_shape(one: Picture, other: Picture) -> bool:
+    """But for the rounding of a side."""
+    slack = 0.01 + 2 / min(one.width, one.height, other.width, other.height)
+    return math.isclose(one.width / one.height, other.width / other.height, rel_tol=slack)
+
+
+def _shrunk(picture: Picture, max_bytes: int, max_side: int, ratios: Ratios | None) -> bytes:
     image = Image.open(BytesIO(picture.read()))
     image.thumbnail((max_side, max_side))
-    while len(data := _encode(image, "JPEG", quality=85)) > max_bytes and max(image.size) > 16:
+    while len(data := _encode(image, "JPEG", 85, ratios)) > max_bytes and max(image.size) > 16:
         shrink = min(0.9, (max_bytes / len(data)) ** 0.5)
         image.thumbnail((max(image.size) * shrink,) * 2)
     return data
+
+
+def _bordered(image: Image.Image, least: float, most: float) -> Image.Image:
+    width = max(image.width, math.ceil(image.height * least))
+    height = max(image.height, math.ceil(image.width / most))
+    sheet = Image.new("RGB", (width, height), "white")
+    sheet.paste(image, ((width - image.width) // 2, (height - image.height) // 2))
+    return sheet
 
 
 @lru_cache(maxsize=1024)
@@ -95,13 +122,15 @@ def _stored_jpeg(path: str) -> Picture:
         return Picture(path, "image/jpeg", file.size, *Image.open(file).size)
 
 
-def _encode(image: Image.Image, kind: str, quality: int) -> bytes:
+def _encode(image: Image.Image, kind: str, quality: int, ratios: Ratios | None = None) -> bytes:
     profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
     if image.mode.startswith("I"):
         image = image.point(lambda level: level / 256)  # 16-bit grey would otherwise clip to white
     image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     if kind == "JPEG" and image.mode == "RGBA":
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    if ratios:
+        image = _bordered(image, *ratios)
     image.info = {}
     image.save(buffer := BytesIO(), kind, quality=quality, icc_profile=profile)
     return buffer.getvalue()

@@ -4,6 +4,7 @@ from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from campaigns.admin.media.serving import file_view
+from publishing.outgoing import outgoing_view
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
@@ -13,5 +14,6 @@ urlpatterns = [
         r"(?P<path>(?:pictures|videos)/[\w-]{1,150}\.(?:jpg|png|mp4))\Z",
         admin.site.admin_view(file_view, cacheable=True),
     ),
+    re_path(r"^outgoing/(?P<key>[0-9a-f]{32})/(?P<path>[\w/.-]{1,200})\Z", outgoing_view),
     path("", include("publishing.urls")),
 ]

@@ -59,14 +59,19 @@ def judge(batch: Batch, placement: Placement, provider: Provider, sighting: Sigh
     batch.learn_owners([*sighting.matches, *sighting.doubtful])
     matches = tuple(post for post in sighting.matches if not batch.owner(placement, post))
     doubtful = tuple(post for post in sighting.doubtful if not batch.owner(placement, post))
+    # A key or a handle names one placement, and so does the parent of a reply.
+    by_listing = provider.recovery == Recovery.STORED_HANDLE and not placement.unanswered_since
+    by_words = by_listing or sighting.is_out or provider.recovery == Recovery.SEARCH
+    if len(matches) == 1 and not (
+        by_words and not placement.parts_out and has_rival(placement, provider)
+    ):
+        return Verdict(post=matches[0])
+    if sighting.is_out:
+        return Verdict(post=Post(""))  # published, id unknown
     if len(matches) > 1:
         return _doubt(f"{len(matches)} posts on the account match it", matches)
     if matches:
-        # A key or a handle names one placement, and so does the parent of a reply.
-        by_words = provider.recovery == Recovery.SEARCH and not placement.parts_out
-        if by_words and has_rival(placement, provider):
-            return _doubt("A post matches, but could be another placement's", matches)
-        return Verdict(post=matches[0])
+        return _doubt("A post matches, but could be another placement's", matches)
     if doubtful:
         return _doubt("A post on the account may be this one, edited or rewritten", doubtful)
     return Verdict()

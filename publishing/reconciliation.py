@@ -16,6 +16,11 @@ from publishing.evidence import judge, owned_ids, part_published
 from publishing.jobs import Room
 from publishing.lookups import Lookup
 
+_NAMELESS = (
+    "Published, id unknown: the network says that it is out, but not which post it is. "
+    "Onceward cannot link to it, count it or delete it."
+)
+
 
 def reconciliations_begin(room: Room, due_by: datetime) -> list["Reconciliation"]:
     return Reconciliation.begin(State.UNKNOWN, room, due_by)
@@ -47,10 +52,14 @@ class Reconciliation(Lookup):
             return self.postpone(batch, placement, absent_after)
 
         verdict = judge(batch, placement, self.provider, self.result)
-        if verdict.post:
-            how = "It was found on the network."
+        nameless = self.result.is_out and verdict.post and not verdict.post.id
+        # The listing gets the settle time to catch up: replies, counts and deleting need the id.
+        if verdict.post and (not nameless or self.started_at >= absent_after):
+            how = _NAMELESS if nameless else "It was found on the network."
             return part_published(batch, placement, verdict.post, how, placement.attempt_id)
-        if verdict.doubt:
+        if nameless:
+            _say(batch, placement, f"{title} says that it is published. Its id is being looked up.")
+        elif verdict.doubt:
             _say(batch, placement, verdict.doubt, verdict.data)
         elif not self.proves_absence:
             _say(batch, placement, "It is not listed, but here that proves nothing. Please look.")

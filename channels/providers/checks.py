@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from channels.content import Content, Video
-from channels.file_words import duration_words, size_words
+from channels.file_words import duration_words
+from channels.pictures import same_shape
 from channels.providers.types import Abilities
 from channels.text import links
 
@@ -43,6 +44,8 @@ def media_problems(content: Content, can: Abilities, title: str) -> Iterator[str
             yield f"Picture {number}'s alt text is over {can.alt_length:,} characters."
         if picture.size > can.picture_bytes:
             yield f"Picture {number} cannot be made smaller than {can.picture_bytes:,} bytes."
+        if can.one_shape and not same_shape(picture, pictures[0]):
+            yield f"{title} would crop picture {number} to the shape of the first."
     if video:
         yield from _video_problems(video, can, title)
         if pictures and can.video and not can.video.with_pictures:
@@ -53,16 +56,11 @@ def _video_problems(video: Video, can: Abilities, title: str) -> Iterator[str]:
     if not (limits := can.video):
         yield f"{title} takes no video."
         return
-    if video.size > limits.max_bytes:
-        size, limit = size_words(video.size), size_words(limits.max_bytes)
-        yield f"The video is {size}, over {title}'s limit of {limit}."
+    # Its size and its frame can be fitted, so `fitting_problems` speaks of those.
     if video.seconds > limits.max_seconds:
         length, limit = duration_words(video.seconds), duration_words(limits.max_seconds)
         yield f"The video runs {length}, over {title}'s limit of {limit}."
-    frame = f"The video is {video.width} × {video.height}"
-    if max(video.width, video.height) > limits.max_side:
-        yield f"{frame}, over {title}'s limit of {limits.max_side:,} pixels a side."
-    elif limits.max_pixels and video.width * video.height > limits.max_pixels:
-        yield f"{frame}, over {title}'s limit of {limits.max_pixels:,} pixels in all."
+    elif video.seconds < limits.min_seconds:
+        yield f"The video is too short: {title} needs at least {limits.min_seconds:g} seconds."
     if len(video.alt) > (alt_length := limits.alt_length or can.alt_length):
         yield f"The video's alt text is over {alt_length:,} characters."

@@ -27,6 +27,7 @@ class VideoLimits:
     max_pixels: int | None = None  # width times height
     alt_length: int | None = None  # where it differs from a picture's
     with_pictures: bool = False
+    min_seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Abilities:
     deletes: bool = False
     counts: tuple[str, ...] = ()  # the members of `Counts` that it exposes
     readings: int | None = None  # how often they are read at most, where reads cost money
+    jpeg_only: bool = False
+    picture_ratios: tuple[float, float] | None = None  # width to height: the least and the most
+    one_shape: bool = False  # it would crop a post's pictures to the shape of the first
 
 
 @dataclass(frozen=True)
@@ -178,3 +182,4 @@ class Sighting:
 
     matches: tuple[Post, ...] = ()
     doubtful: tuple[Post, ...] = ()  # could be ours, but cannot be shown to be
+    is_out: bool = False  # the network says that it is published, and only its words say which

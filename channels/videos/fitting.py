@@ -1,6 +1,7 @@
 """A video within a network's limits. Nothing here converts, or waits for a conversion."""
 
 from dataclasses import replace
+from math import prod
 from pathlib import PurePath
 
 from channels.content import Video
@@ -54,7 +55,21 @@ def video_obstacle(video: Video, limits: VideoLimits | None) -> str:
 
 
 def _fits(video: Video, limits: VideoLimits) -> bool:
-    return video.size <= limits.max_bytes and max(video.width, video.height) <= limits.max_side
+    side = max(video.width, video.height)
+    return video.size <= limits.max_bytes and side <= _longest_side(video, limits)
+
+
+def _longest_side(video: Video, limits: VideoLimits) -> int:
+    if not limits.max_pixels or video.width * video.height <= limits.max_pixels:
+        return limits.max_side
+    side = _side_for(video, limits.max_pixels)
+    while prod(within(video.width, video.height, side)) > limits.max_pixels:  # sides are rounded
+        side -= 1
+    return min(limits.max_side, side)
+
+
+def _side_for(video: Video, pixels: float) -> int:
+    return int(max(video.width, video.height) * (pixels / (video.width * video.height)) ** 0.5)
 
 
 def video_too_long(video: Video, limits: VideoLimits) -> str:
@@ -67,8 +82,8 @@ def video_too_long(video: Video, limits: VideoLimits) -> str:
 
 
 def _order(video: Video, limits: VideoLimits) -> Order:
-    pixels = limits.max_bytes * 8 / video.seconds / _BITS_PER_PIXEL
-    affordable = max(video.width, video.height) * (pixels / (video.width * video.height)) ** 0.5
-    size = within(video.width, video.height, min(limits.max_side, int(affordable)))
-    target = f"videos/{PurePath(video.path).stem}-{limits.max_side}-{limits.max_bytes}.mp4"
+    affordable = _side_for(video, limits.max_bytes * 8 / video.seconds / _BITS_PER_PIXEL)
+    side = _longest_side(video, limits)
+    size = within(video.width, video.height, min(side, affordable))
+    target = f"videos/{PurePath(video.path).stem}-{side}-{limits.max_bytes}.mp4"
     return Order(video.path, target, *size, limits.max_bytes)

@@ -14,6 +14,7 @@ from channels.content import Content
 from channels.errors import FieldRefused
 from channels.fitting import file_version, fitted, fitting_problems
 from channels.media_folder import on_disk
+from channels.providers.checks import media_problems
 from channels.providers.types import Abilities, VideoLimits
 from channels.videos import (
     NotVideo,
@@ -160,14 +161,25 @@ def test_review_and_the_library_are_told_what_a_network_would_get():
     def told(limits):
         can = Abilities(300, 4, 10**6, 2000, 1000, video=limits)
         content = Content(("Waves",), video=fitted(video, can))
-        return file_version(video, can).verdict, len(fitting_problems(content, can))
+        return file_version(video, can).verdict, len(
+            [*media_problems(content, can, "It"), *fitting_problems(content, can)]
+        )
 
     assert told(ROOMY) == ("As it is", 0)
-    assert told(None)[0] == "Not taken"
+    assert told(None) == ("Not taken", 1)
+    assert told(replace(ROOMY, min_seconds=3, max_side=48)) == ("Too short", 1)
     assert told(replace(ROOMY, max_seconds=0.5)) == ("Too long", 1)
     assert told(small := replace(ROOMY, max_side=48)) == ("Not ready", 1)
     orders_run()
     assert told(small) == ("Made smaller", 0)
+
+
+def test_a_frame_is_fitted_to_a_limit_on_its_pixels():
+    video, limits = store(video_bytes()), replace(ROOMY, max_pixels=3000)
+    assert "being made" in video_obstacle(video_fit(video, limits), limits)
+    orders_run()
+    fit = video_fit(video, limits)
+    assert ((fit.width, fit.height), video_obstacle(fit, limits)) == ((66, 44), "")
 
 
 def test_a_conversion_outlives_a_stop_and_is_left_to_whoever_has_it(capsys):

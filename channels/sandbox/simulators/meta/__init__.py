@@ -1,0 +1,1 @@
+"""What the simulators of Instagram, Threads and Facebook share."""
