@@ -36,6 +36,10 @@ class Rejected(Failure):
     """The network refuses this content."""
 
 
+class Unpublished(Rejected):
+    """From a read-back: the network took the post, and then failed to show it."""
+
+
 class AlreadyExists(Failure):
     """The network already holds something under this key or handle."""
 

@@ -41,7 +41,7 @@ class Provider(ABC):
     title: ClassVar[str]
     asks_for: ClassVar[tuple[Setting, ...]]
     defaults: ClassVar[Abilities]
-    recovery: ClassVar[Recovery]
+    recovery: Recovery  # an account may have less than its network
     can_refresh: ClassVar[bool] = False
     finds_out: ClassVar[str] = ""  # for the docs: what follows an unanswered call
     met: ClassVar[str] = ""  # for the docs: the real server that the tests publish to, if any
