@@ -134,10 +134,10 @@ def placement_retime(
 
 def _overdue(placement: Placement, changes: Changes) -> dict[str, Any]:
     """Moved or not, it must be looked for before it is sent."""
+    if placement.instant >= changes.now or placement.cleared_at:
+        return {}
     was_armed = placement.state != State.DRAFT or placement.payload
-    if was_armed and placement.instant < changes.now and not placement.cleared_at:
-        return {"overdue_since": placement.since}
-    return {}
+    return {"overdue_since": placement.since} if was_armed else {}
 
 
 def placement_rewrite(changes: Changes, placement: Placement, rendering: Rendering) -> None:

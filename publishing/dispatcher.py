@@ -13,6 +13,7 @@ from django_q.tasks import async_task
 
 from campaigns.ledger import changing
 from campaigns.models import Placement
+from campaigns.slots.planning import slots_take, waiting_among
 from campaigns.states import Event, State
 from channels.actors import Actor
 from publishing import pulse
@@ -33,17 +34,23 @@ def ring() -> None:
 
 
 def claim(*, wake: bool, due_by: datetime | None = None) -> int:
-    """Queue one batch of due placements, and the task for them, in one transaction."""
+    """Queue one batch of due placements, and the task for them, in one transaction.
+
+    One that waits for a slot is left for the next batch, which has it if it took one.
+    """
     with changing(DISPATCHER) as changes:
         due = Placement.objects.filter(due_at__lte=due_by or changes.now).defer(
             "payload", "handles"
         )
-        claimed = list(due.locked(skip_locked=True).order_by("due_at", "pk")[:_BATCH])
+        batch = list(due.locked(skip_locked=True).order_by("due_at", "pk")[:_BATCH])
+        waiting = waiting_among(batch)
+        claimed = [placement for placement in batch if placement.pk not in waiting]
         for placement in claimed:
             changes.move(placement, State.QUEUED, Event.CLAIMED)
         if claimed and wake:
             ring()
-    return len(claimed)
+    # With no placement locked, as an account's lock comes first.
+    return len(claimed) + slots_take(waiting.values())
 
 
 def wider_pass(*, wake: bool) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from django import db
 
 from campaigns.digests.planning import digests_plan
-from campaigns.evergreen.planning import pools_plan
 from campaigns.quiet.holding import holds_apply
 from campaigns.recurrence.planning import recurrences_plan
 from campaigns.slots.planning import queues_plan
@@ -20,7 +19,6 @@ PLANNERS: list[Planner] = [
     zone_rules_apply,
     recurrences_plan,
     queues_plan,
-    pools_plan,
     digests_plan,
     holds_apply,
 ]

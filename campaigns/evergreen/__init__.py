@@ -1,0 +1,1 @@
+"""Pools of releases that fill the slots that the queue leaves empty."""

@@ -122,6 +122,155 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Placement",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
+                ),
+                ("occurrence", models.CharField(default="launch", max_length=100)),
+                ("local_time", models.CharField(max_length=26)),
+                ("zone", models.CharField(max_length=64)),
+                ("second", models.BooleanField(default=False)),
+                ("instant", models.DateTimeField()),
+                ("gap_seconds", models.PositiveIntegerField(null=True)),
+                ("provisional", models.DateTimeField(null=True)),
+                ("rule_time", models.CharField(max_length=19, null=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Draft"),
+                            ("scheduled", "Scheduled"),
+                            ("queued", "Queued"),
+                            ("sending", "Sending"),
+                            ("unknown", "Unknown"),
+                            ("published", "Published"),
+                            ("blocked", "Blocked"),
+                            ("rejected", "Rejected"),
+                            ("failed", "Failed"),
+                            ("missed", "Missed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="draft",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "cause",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("switched_off", "The account is switched off."),
+                            ("needs_reconnect", "The account needs reconnecting."),
+                            ("unknown_provider", "Onceward cannot publish to this network."),
+                            ("operator_fault", "The installation needs the operator's attention."),
+                            ("paused", "Publishing is paused."),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("version", models.PositiveIntegerField(default=0)),
+                ("payload", models.JSONField(null=True)),
+                ("identity", models.CharField(blank=True, max_length=1000)),
+                ("window_seconds", models.PositiveIntegerField(default=0)),
+                ("outdated", models.BooleanField(default=False)),
+                ("withdrawn", models.BooleanField(default=False)),
+                ("called_off", models.BooleanField(default=False)),
+                ("delete_for", models.CharField(blank=True, max_length=150)),
+                ("not_before", models.DateTimeField(null=True)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("busy_until", models.DateTimeField(null=True)),
+                ("check_at", models.DateTimeField(null=True)),
+                ("attempt_id", models.UUIDField(null=True)),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("retries", models.PositiveSmallIntegerField(default=0)),
+                ("refreshed_at", models.DateTimeField(null=True)),
+                ("handles", models.JSONField(default=dict)),
+                ("parts_out", models.PositiveSmallIntegerField(default=0)),
+                ("unanswered_since", models.DateTimeField(null=True)),
+                ("absent_after", models.DateTimeField(null=True)),
+                ("overdue_since", models.DateTimeField(null=True)),
+                ("cleared_at", models.DateTimeField(null=True)),
+                ("published_at", models.DateTimeField(null=True)),
+                ("remote_id", models.CharField(blank=True, max_length=500)),
+                ("remote_url", models.CharField(blank=True, max_length=1000)),
+                (
+                    "verified",
+                    models.CharField(
+                        choices=[
+                            ("unchecked", "Unchecked"),
+                            ("present", "Present"),
+                            ("gone", "Gone"),
+                            ("unavailable", "Unavailable"),
+                        ],
+                        default="unchecked",
+                        max_length=12,
+                    ),
+                ),
+                (
+                    "delivery",
+                    models.CharField(
+                        choices=[
+                            ("not_reported", "Not Reported"),
+                            ("delivered", "Delivered"),
+                            ("bounced", "Bounced"),
+                            ("seen", "Seen"),
+                        ],
+                        default="not_reported",
+                        max_length=12,
+                    ),
+                ),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="placements",
+                        to="channels.account",
+                    ),
+                ),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="placements",
+                        to="campaigns.release",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Queue",
+            fields=[
+                (
+                    "account",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="queue",
+                        serialize=False,
+                        to="channels.account",
+                    ),
+                ),
+                ("slots", models.JSONField(default=dict)),
+                ("stamp", models.DateTimeField(null=True)),
+                ("recorded_to", models.DateTimeField()),
+                ("plan_at", models.DateTimeField(db_index=True, null=True)),
+            ],
+            options={
+                "default_permissions": ("view", "change"),
+            },
+        ),
+        migrations.CreateModel(
             name="Receipt",
             fields=[
                 ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -410,6 +559,16 @@ class Migration(migrations.Migration):
                         to="channels.account",
                     ),
                 ),
+                ("in_flight", models.ManyToManyField(related_name="+", to="campaigns.placement")),
+                (
+                    "sequence",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="pauses",
+                        to="campaigns.sequence",
+                    ),
+                ),
             ],
             options={
                 "default_permissions": (),
@@ -450,136 +609,23 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Placement",
+            name="QueueItem",
             fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("key", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
-                (
-                    "created_at",
-                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
-                ),
-                ("occurrence", models.CharField(default="launch", max_length=100)),
-                ("local_time", models.CharField(max_length=26)),
-                ("zone", models.CharField(max_length=64)),
-                ("second", models.BooleanField(default=False)),
-                ("instant", models.DateTimeField()),
-                ("gap_seconds", models.PositiveIntegerField(null=True)),
-                ("provisional", models.DateTimeField(null=True)),
-                ("rule_time", models.CharField(max_length=19, null=True)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("draft", "Draft"),
-                            ("scheduled", "Scheduled"),
-                            ("queued", "Queued"),
-                            ("sending", "Sending"),
-                            ("unknown", "Unknown"),
-                            ("published", "Published"),
-                            ("blocked", "Blocked"),
-                            ("rejected", "Rejected"),
-                            ("failed", "Failed"),
-                            ("missed", "Missed"),
-                            ("cancelled", "Cancelled"),
-                        ],
-                        default="draft",
-                        max_length=10,
-                    ),
-                ),
-                (
-                    "cause",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("switched_off", "The account is switched off."),
-                            ("needs_reconnect", "The account needs reconnecting."),
-                            ("unknown_provider", "Onceward cannot publish to this network."),
-                            ("operator_fault", "The installation needs the operator's attention."),
-                            ("paused", "Publishing is paused."),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("reason", models.TextField(blank=True)),
-                ("version", models.PositiveIntegerField(default=0)),
-                ("payload", models.JSONField(null=True)),
-                ("identity", models.CharField(blank=True, max_length=1000)),
-                ("window_seconds", models.PositiveIntegerField(default=0)),
-                ("outdated", models.BooleanField(default=False)),
-                ("withdrawn", models.BooleanField(default=False)),
-                ("called_off", models.BooleanField(default=False)),
-                ("delete_for", models.CharField(blank=True, max_length=150)),
-                ("not_before", models.DateTimeField(null=True)),
-                ("due_at", models.DateTimeField(null=True)),
-                ("busy_until", models.DateTimeField(null=True)),
-                ("check_at", models.DateTimeField(null=True)),
-                ("attempt_id", models.UUIDField(null=True)),
-                ("attempts", models.PositiveIntegerField(default=0)),
-                ("retries", models.PositiveSmallIntegerField(default=0)),
-                ("refreshed_at", models.DateTimeField(null=True)),
-                ("handles", models.JSONField(default=dict)),
-                ("parts_out", models.PositiveSmallIntegerField(default=0)),
-                ("unanswered_since", models.DateTimeField(null=True)),
-                ("absent_after", models.DateTimeField(null=True)),
-                ("overdue_since", models.DateTimeField(null=True)),
-                ("cleared_at", models.DateTimeField(null=True)),
-                ("published_at", models.DateTimeField(null=True)),
-                ("remote_id", models.CharField(blank=True, max_length=500)),
-                ("remote_url", models.CharField(blank=True, max_length=1000)),
-                (
-                    "verified",
-                    models.CharField(
-                        choices=[
-                            ("unchecked", "Unchecked"),
-                            ("present", "Present"),
-                            ("gone", "Gone"),
-                            ("unavailable", "Unavailable"),
-                        ],
-                        default="unchecked",
-                        max_length=12,
-                    ),
-                ),
-                (
-                    "delivery",
-                    models.CharField(
-                        choices=[
-                            ("not_reported", "Not Reported"),
-                            ("delivered", "Delivered"),
-                            ("bounced", "Bounced"),
-                            ("seen", "Seen"),
-                        ],
-                        default="not_reported",
-                        max_length=12,
-                    ),
-                ),
-                (
-                    "account",
-                    models.ForeignKey(
-                        db_index=False,
+                    "placement",
+                    models.OneToOneField(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="placements",
-                        to="channels.account",
+                        primary_key=True,
+                        related_name="queue_item",
+                        serialize=False,
+                        to="campaigns.placement",
                     ),
                 ),
-                (
-                    "release",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="placements",
-                        to="campaigns.release",
-                    ),
-                ),
+                ("position", models.PositiveIntegerField(null=True)),
             ],
-        ),
-        migrations.AddField(
-            model_name="pause",
-            name="in_flight",
-            field=models.ManyToManyField(related_name="+", to="campaigns.placement"),
+            options={
+                "default_permissions": (),
+            },
         ),
         migrations.CreateModel(
             name="LedgerEntry",
@@ -974,6 +1020,71 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
+        migrations.CreateModel(
+            name="Pool",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("approval", models.JSONField(editable=False, null=True)),
+                (
+                    "cooldown_days",
+                    models.PositiveSmallIntegerField(
+                        default=90,
+                        help_text="From any other post of that release on that account.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(3650),
+                        ],
+                        verbose_name="cooldown, in days",
+                    ),
+                ),
+                (
+                    "cap",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        help_text="Posts of each release on each account. No limit if left empty.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                    ),
+                ),
+                (
+                    "last_day",
+                    models.DateField(
+                        blank=True,
+                        help_text="The pool expires after it. Never, if left empty.",
+                        null=True,
+                    ),
+                ),
+                ("stopped", models.BooleanField(default=False, editable=False)),
+                ("changed_at", models.DateTimeField(editable=False)),
+                ("accounts", models.ManyToManyField(related_name="pools", to="channels.account")),
+                (
+                    "releases",
+                    models.ManyToManyField(
+                        blank=True, related_name="pools", to="campaigns.release"
+                    ),
+                ),
+                ("wordings", models.ManyToManyField(related_name="+", to="campaigns.rendering")),
+                (
+                    "sequence",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="evergreen",
+                        to="campaigns.sequence",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "evergreen pool",
+            },
+        ),
         migrations.AddField(
             model_name="placement",
             name="sequence",
@@ -984,15 +1095,55 @@ class Migration(migrations.Migration):
                 to="campaigns.sequence",
             ),
         ),
-        migrations.AddField(
-            model_name="pause",
-            name="sequence",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="pauses",
-                to="campaigns.sequence",
-            ),
+        migrations.CreateModel(
+            name="SlotRecord",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("instant", models.DateTimeField()),
+                ("local_time", models.CharField(max_length=26)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("released", "Released"),
+                            ("abandoned", "Abandoned"),
+                            ("blocked", "Account blocked"),
+                            ("paused", "Paused"),
+                            ("quiet", "Quiet time"),
+                            ("occupied", "Had another post"),
+                            ("spent", "Used before it moved"),
+                            ("empty", "Nothing approved"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "placement",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="campaigns.placement",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="records",
+                        to="campaigns.queue",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
         ),
         migrations.CreateModel(
             name="TemplateUse",
@@ -1088,6 +1239,25 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="digest",
             constraint=models.UniqueConstraint(fields=("rule", "period"), name="one_per_period"),
+        ),
+        migrations.AddField(
+            model_name="queueitem",
+            name="queue",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="items",
+                to="campaigns.queue",
+            ),
+        ),
+        migrations.AddField(
+            model_name="queueitem",
+            name="taken",
+            field=models.OneToOneField(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="campaigns.slotrecord",
+            ),
         ),
         migrations.AddIndex(
             model_name="remotepost",
@@ -1237,6 +1407,18 @@ class Migration(migrations.Migration):
                 condition=models.Q(("prepare_at__isnull", False)),
                 fields=["prepare_at"],
                 name="to_prepare",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="slotrecord",
+            index=models.Index(
+                condition=models.Q(("outcome", "abandoned")), fields=["instant"], name="abandoned"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="slotrecord",
+            constraint=models.UniqueConstraint(
+                fields=("queue", "instant"), name="one_record_per_slot"
             ),
         ),
     ]

@@ -1,0 +1,76 @@
+from collections import defaultdict
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+
+from campaigns.models.placements import Sequence
+from campaigns.models.releases import Release, Rendering
+from campaigns.models.standing import Standing
+from channels.models import Account
+
+
+class Pool(Standing):
+    """Releases that fill their accounts' empty slots. Change it through `campaigns.evergreen`."""
+
+    rights = {"Editor": ("add", "change")}
+
+    sequence = models.OneToOneField(Sequence, models.PROTECT, related_name="evergreen")
+    accounts = models.ManyToManyField(Account, related_name="pools")
+    releases = models.ManyToManyField(Release, related_name="pools", blank=True)
+    wordings = models.ManyToManyField(Rendering, related_name="+")  # beside each release's own
+    cooldown_days = models.PositiveSmallIntegerField(
+        "cooldown, in days",
+        default=90,
+        validators=[MinValueValidator(1), MaxValueValidator(3650)],
+        help_text="From any other post of that release on that account.",
+    )
+    cap = models.PositiveSmallIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(1000)],
+        help_text="Posts of each release on each account. No limit if left empty.",
+    )
+    last_day = models.DateField(
+        null=True, blank=True, help_text="The pool expires after it. Never, if left empty."
+    )
+    stopped = models.BooleanField(default=False, editable=False)
+    changed_at = models.DateTimeField(editable=False)  # fillers from before it are planned afresh
+
+    class Meta:
+        verbose_name = "evergreen pool"
+
+    def __str__(self) -> str:
+        return self.sequence.name
+
+    def rule(self) -> list[str]:
+        labels = ", ".join(account.label for account in self.accounts.all())
+        days = f"{self.cooldown_days} day{'s' * (self.cooldown_days > 1)}"
+        times = {None: "any number of times", 1: "once"}.get(self.cap, f"{self.cap} times at most")
+        return [
+            f"It fills the slots that no queued release takes, on {labels}.",
+            f"No release is posted within {days} of another post of it on that account.",
+            f"It posts each release {times} on each account, using its wordings in turn.",
+            f"Its last day is {self.last_day}." if self.last_day else "It does not expire.",
+        ]
+
+    def copies(self) -> list[tuple[Rendering, Account]]:
+        return [
+            (rendering, account)
+            for account in self.accounts.all()
+            for wordings in self.wordings_for(account).values()
+            for rendering in wordings
+        ]
+
+    def wordings_for(self, account: Account) -> dict[int, list[Rendering]]:
+        """By release, its own copy first. A withdrawn release is archived, and has none."""
+        added = Q(pk__in=self.wordings.values("pk"))
+        theirs = Q(account=account) | Q(Q(main=True) | added, network=account.network)
+        found = Rendering.objects.filter(theirs, release__pools=self, release__archived=False)
+        rows = list(found.select_related("release").order_by("release", "pk"))
+        own = {rendering.release_id for rendering in rows if rendering.account_id}
+        by_release = defaultdict(list)
+        for rendering in sorted(rows, key=lambda rendering: rendering.is_placements_own):
+            if not (rendering.main and rendering.release_id in own):
+                by_release[rendering.release_id].append(rendering)
+        return dict(by_release)

@@ -1,0 +1,1 @@
+"""Weekly slots, and the queue of releases that takes them."""

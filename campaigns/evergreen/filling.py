@@ -1,0 +1,126 @@
+"""Keeping an account's empty slots filled from its pools."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from campaigns.clocks import When
+from campaigns.evergreen.spacing import Spacing
+from campaigns.models.evergreen import Pool
+from campaigns.models.slots import FILLER, QueueItem
+from campaigns.review.terms import Copy, Terms
+from campaigns.slots.line import Line, is_approved
+from campaigns.slots.times import Slot
+from campaigns.standing import placement_copy
+from campaigns.states import State
+
+HORIZON = timedelta(weeks=4)
+_AT_ONCE = 8
+
+
+class Filling:
+    """Making one drops the fillers that their pool no longer allows, before any takes a slot."""
+
+    def __init__(self, line: Line) -> None:
+        self.line = line
+        running = Pool.objects.filter(
+            accounts=line.account, stopped=False, sequence__archived=False
+        )
+        locked = running.select_related("sequence").select_for_update(of=["self"], no_key=True)
+        self.pools = {pool.sequence_id: pool for pool in locked.order_by("pk")}
+        self.wordings = {pk: pool.wordings_for(line.account) for pk, pool in self.pools.items()}
+        line.drop([item for item in line.fillers if self._is_stale(item)], "Its pool has changed.")
+        self._respace()
+
+    def _is_stale(self, item: QueueItem) -> bool:
+        p = item.placement
+        pool = self.pools.get(p.sequence_id)
+        return (
+            not pool
+            or p.created_at < pool.changed_at
+            or p.release_id not in self.wordings[p.sequence_id]
+        )
+
+    def _respace(self) -> None:
+        if not self.pools:
+            return
+        line, now = self.line, self.line.changes.now
+        line.changes.flush()
+        releases = {release for wordings in self.wordings.values() for release in wordings}
+        self.spacing = Spacing(line.account, releases, [item.pk for item in line.fillers], now)
+        for item in sorted(line.fillers, key=lambda item: not is_approved(item)):
+            p = item.placement
+            if self.spacing.allows(self.pools[p.sequence_id], p.release_id, p.instant):
+                self.spacing.add(p.sequence_id, p.release_id, p.rendering_id, p.instant)
+            else:
+                line.drop([item], "Its release has another post within the pool's cooldown.")
+
+    def arrange(self, empty: Iterator[Slot], owed: QueueItem | None, *, add: bool) -> bool:
+        """`empty` is the coming slots that the queue leaves. True if there may be more to add."""
+        if not self.pools:
+            return False
+        line, now = self.line, self.line.changes.now
+        slots = {s.instant: s for s in takewhile(lambda s: s.instant < now + HORIZON, empty)}
+        fillers = [item for item in line.fillers if item is not owed]
+        late = [item for item in fillers if item.placement.instant <= now]
+        line.drop(late, "Its slot passed without it.")
+        filled: set[datetime] = set()
+        displaced = []
+        for item in (item for item in fillers if item.placement.instant > now):
+            if (at := item.placement.instant) not in slots or (is_approved(item) and at in filled):
+                displaced.append(item)
+                continue
+            line.aim(item, slots[at], "The account's zone has changed.")
+            if is_approved(item):
+                filled.add(at)
+        line.drop(displaced, "It gave way, as its slot is no longer empty or no longer there.")
+        if not add:
+            return True
+        self._respace()
+        return self._add(list(slots.values()))
+
+    def _add(self, slots: list[Slot]) -> bool:
+        terms = {pk: Terms(pool) for pk, pool in self.pools.items()}
+        armed = [pk for pk in self.pools if terms[pk].rule_is_approved]
+        # A pool that awaits approval shows its coming weeks, but keeps no slot from another.
+        groups = [armed, *([pk] for pk in self.pools if pk not in armed)]
+        room = _AT_ONCE
+        for group in groups:
+            used = {
+                item.placement.instant
+                for item in self.line.items
+                if item.is_filler
+                and (item.placement.sequence_id in group or self._holds(item, group is armed))
+            }
+            for slot in (slot for slot in slots if slot.instant not in used):
+                if choice := self._choose(group, slot.when):
+                    self._place(terms[choice[0]], choice[1], slot)
+                    if not (room := room - 1):
+                        return True
+        return False
+
+    def _holds(self, item: QueueItem, against_armed: bool) -> bool:
+        state = item.placement.state
+        return state == State.CANCELLED or (against_armed and state != State.DRAFT)
+
+    def _choose(self, sequences: list[int], when: When) -> tuple[int, int] | None:
+        """The pool's sequence, and the release that has rested longest."""
+        allowed = [
+            (pk, release)
+            for pk in sequences
+            if not (last := self.pools[pk].last_day) or when.shown.date() <= last
+            for release in self.wordings[pk]
+            if self.spacing.allows(self.pools[pk], release, when.instant)
+        ]
+        return max(allowed, key=lambda pair: self.spacing.rest(pair[1], when.instant), default=None)
+
+    def _place(self, terms: Terms, release: int, slot: Slot) -> None:
+        line, sequence = self.line, terms.standing.sequence
+        wording = self.spacing.freshest(self.wordings[sequence.pk][release], slot.instant)
+        number = sequence.placements.filter(release=release, account=line.account).count() + 1
+        copy = Copy(wording, line.account)
+        placement = placement_copy(
+            line.changes, terms, copy, f"{FILLER}{number}", slot.when, slot.gap
+        )
+        line.add(placement, None)
+        self.spacing.add(sequence.pk, release, wording.pk, slot.instant)

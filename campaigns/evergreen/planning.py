@@ -1,2 +1,0 @@
-def pools_plan() -> bool:
-    return False
