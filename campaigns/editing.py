@@ -11,6 +11,7 @@ from campaigns.clocks import When
 from campaigns.compose import placement_content
 from campaigns.ledger import Changes, changing
 from campaigns.models import Placement, Release, Rendering, Sequence
+from campaigns.models.digests import with_digests
 from campaigns.models.placements import PlacementQuerySet
 from campaigns.states import ARMED, STOPPED, Event, State
 from channels.actors import Actor
@@ -171,6 +172,7 @@ def placements_revise(changes: Changes, placements: PlacementQuerySet) -> list[P
     Call it in the transaction of that change, which a refusal must roll back.
     """
     changes.flush()
+    placements = with_digests(placements)
     watched = (*ARMED, State.REJECTED, State.SENDING, State.UNKNOWN)
     # Drafts are locked as well: an arming that is under way must finish first, or see the change.
     pending = placements.filter(state__in=(State.DRAFT, *watched)).locked().with_copy()

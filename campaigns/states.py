@@ -21,7 +21,7 @@ class State(models.TextChoices):
 # had believed.
 _MOVES = {
     "draft": "scheduled blocked cancelled published",
-    "scheduled": "queued scheduled draft blocked cancelled published",
+    "scheduled": "queued scheduled draft blocked rejected cancelled published",
     "queued": "sending scheduled draft blocked missed failed cancelled published",
     "sending": "queued scheduled unknown blocked rejected failed published",
     "unknown": "queued scheduled blocked rejected failed cancelled published",
@@ -72,6 +72,7 @@ class Event(models.TextChoices):
     CLAIMED = "claimed"
     ATTEMPTED = "attempted"
     STEP_DONE = "step_done"
+    UPLOAD = "upload"
     DEFERRED = "deferred"
     PART_PUBLISHED = "part_published"
     PUBLISHED = "published"

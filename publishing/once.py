@@ -20,6 +20,10 @@ def publish_due() -> None:
     planners = PLANNERS
     while planners := planning_turn(planners):
         pass
+    due_send()
+
+
+def due_send() -> None:
     due_by: datetime | None = clocks.now()
     patience = time.monotonic() + timing.lane_seconds()
     with Lane() as lane:

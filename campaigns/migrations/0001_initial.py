@@ -654,6 +654,7 @@ class Migration(migrations.Migration):
                             ("claimed", "Claimed"),
                             ("attempted", "Attempted"),
                             ("step_done", "Step Done"),
+                            ("upload", "Upload"),
                             ("deferred", "Deferred"),
                             ("part_published", "Part Published"),
                             ("published", "Published"),

@@ -17,9 +17,10 @@ from campaigns.ledger import Changes, changing
 from campaigns.models import Placement
 from campaigns.models.pauses import Pause
 from campaigns.models.placements import PlacementQuerySet
+from campaigns.models.slots import Queue
 from campaigns.pauses.covers import Cover, covers_load, covers_of, placements_due, uncovered
 from campaigns.pauses.stopping import require_editor
-from campaigns.pauses.timetable import Timetable, audience, free_times
+from campaigns.pauses.timetable import Timetable, audience, free_slots, free_times
 from campaigns.states import State
 from channels.actors import Actor
 from channels.errors import Refused
@@ -208,9 +209,16 @@ def _shift(posts: list[Held], timetable: Timetable) -> None:
 
 
 def _reslot(posts: list[Held], timetable: Timetable) -> None:
-    streams: dict[object, Iterator[datetime]] = {}
+    """Into the account's slots, or where it has none, at the post's own time of day."""
+    queues = Queue.objects.filter(pk__in={held.placement.account_id for held in posts})
+    streams: dict[object, Iterator[datetime]] = {
+        queue.pk: free_slots(timetable, queue) for queue in queues.exclude(slots={})
+    }
     for held in posts:
         placement = held.placement
+        if slots := streams.get(placement.account_id):
+            _give(held, next(slots), timetable)
+            continue
         at = held.was.local.time().replace(second=0, microsecond=0)
         like = (placement.account, at, placement.zone)
         if like not in streams:

@@ -8,6 +8,8 @@ from itertools import count
 
 from campaigns.clocks import when_resolve
 from campaigns.models import Placement, RemotePost
+from campaigns.models.slots import Queue, QueueItem
+from campaigns.slots.times import slots_after, usable
 from campaigns.states import ARMED, State
 from channels.models import Account
 
@@ -65,6 +67,16 @@ class Timetable:
         for times in self._taken.values():
             times.sort()
         self._read_to = until
+
+
+def free_slots(timetable: Timetable, queue: Queue) -> Iterator[datetime]:
+    """An account's slots that nothing else has, or only a filler, which will give way."""
+    fillers = QueueItem.objects.filter(queue=queue, position=None, taken=None)
+    yielding = set(fillers.values_list("placement__instant", flat=True))
+    for slot in usable(slots_after(queue, timetable.start - timedelta.resolution)):
+        at = slot.instant
+        if at in yielding or timetable.free_from(queue.account, at, at + GAP) == at:
+            yield at
 
 
 def free_times(timetable: Timetable, account: Account, at: time, zone: str) -> Iterator[datetime]:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.db.models import Max
+from django.dispatch import Signal
 
 from campaigns.arming import Person, may_arm, may_move_armed
 from campaigns.editing import main_rendering, placement_plan
@@ -24,6 +25,9 @@ from channels.errors import FieldRefused, Refused
 from channels.models import Account
 
 MAX_QUEUED = 500
+
+# Sent once a person's run has taken a slot, and that is committed.
+slot_taken = Signal()
 
 
 def has_slots(account: Account) -> bool:
@@ -65,6 +69,7 @@ def release_enqueue(release: Release, accounts: Iterable[Account], user: Person)
     with changing(Actor.of(user)) as changes:
         release = Release.objects.select_for_update(no_key=True).get(pk=release.pk)
         locked = [account_lock(pk) for pk in ids]
+        list(Placement.objects.filter(queue_item__queue__in=ids).locked().values_list("pk"))
         if release.archived:
             raise Refused(f"“{release}” is archived. Take it out of the archive first.")
         if lacking := [account for account in locked if not has_slots(account)]:
@@ -147,4 +152,6 @@ def queue_run(account: Account, user: Person) -> SlotRecord | None:
         new = queue.records.filter(instant__gt=queue.recorded_to)
         if taken := new.filter(outcome=SlotRecord.Outcome.RELEASED).first():
             LogEntry.objects.log_actions(user.pk, [queue], CHANGE, f"Ran the slot {taken}.")  # type: ignore[arg-type]
+    if taken:
+        slot_taken.send(SlotRecord)
     return taken

@@ -6,6 +6,7 @@ from campaigns.blocking import placement_block
 from campaigns.models import LedgerEntry, Placement
 from campaigns.models.slots import QueueItem, SlotRecord
 from campaigns.pauses.covers import covers_load
+from campaigns.quiet.covering import quiet_load
 from campaigns.slots.line import Line, is_approved
 from campaigns.slots.times import Outcome, Slot
 from campaigns.states import Event, State
@@ -26,7 +27,7 @@ def past_record(line: Line, past: list[Slot], *, take: bool) -> QueueItem | None
     """Returns the item that is owed the last slot, if that is still open and was not taken."""
     if not past:
         return None
-    now, queue, covers = line.changes.now, line.queue, covers_load()
+    queue, covers = line.queue, covers_load()
     armed_at = _armed_at(line)
     queued = [item for item in line.queued if is_approved(item)]
     fillers = {item.placement.instant: item for item in line.fillers if is_approved(item)}
@@ -41,7 +42,7 @@ def past_record(line: Line, past: list[Slot], *, take: bool) -> QueueItem | None
         )
         if slot.closed or not item:
             record.outcome = slot.closed or (Outcome.PAUSED if ready else Outcome.EMPTY)
-        elif slot is past[-1] and now <= _window_end(slot, item.placement):
+        elif slot is past[-1] and _is_open(line, slot, item.placement):
             line.aim(item, slot, "It takes the most recent slot.")
             placement_block(line.changes, item.placement, line.account)
             if take and item.placement.state == State.SCHEDULED:
@@ -67,9 +68,11 @@ def _take(line: Line, item: QueueItem, record: SlotRecord) -> None:
     line.queue.stamp = line.queue.recorded_to = record.instant
 
 
-def _window_end(slot: Slot, placement: Placement) -> datetime:
-    there = Placement(sequence=placement.sequence, gap_seconds=slot.gap)
-    return slot.instant + timedelta(seconds=there.window_wanted)
+def _is_open(line: Line, slot: Slot, placement: Placement) -> bool:
+    """Inside its window, and catching up would not post in a quiet time that has begun since."""
+    now, there = line.changes.now, Placement(sequence=placement.sequence, gap_seconds=slot.gap)
+    in_window = now <= slot.instant + timedelta(seconds=there.window_wanted)
+    return in_window and not quiet_load(now, now).reason(line.account, now)
 
 
 def _armed_at(line: Line) -> dict[int, datetime]:

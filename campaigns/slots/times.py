@@ -8,6 +8,7 @@ from itertools import count, islice, pairwise
 from campaigns.clocks import When, when_resolve
 from campaigns.models import Placement
 from campaigns.models.slots import Queue, SlotRecord
+from campaigns.quiet.covering import quiet_load
 from campaigns.slots.week import week_days
 from campaigns.states import ARMED, IN_DOUBT, State
 
@@ -46,11 +47,14 @@ def slots_after(queue: Queue, after: datetime) -> Iterator[Slot]:
             queue_item=None,
         )
         occupied = set(others.values_list("instant", flat=True))
+        quiet = quiet_load(some[0].instant, some[-1].instant)
         for slot in some:
             if slot.when.local in spent:
                 slot.closed = Outcome.SPENT
             elif slot.instant in occupied:
                 slot.closed = Outcome.OCCUPIED
+            elif quiet.reason(queue.account, slot.instant):
+                slot.closed = Outcome.QUIET
             yield slot
 
 

@@ -5,11 +5,13 @@ from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
+from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
 from campaigns import clocks
 from campaigns.ledger import entries_written
 from campaigns.models import LedgerEntry
+from campaigns.models.quiet import QuietTime
 from campaigns.models.slots import Queue, QueueItem, may_be_item
 from campaigns.slots.planning import SLOTS, queue_settle
 from campaigns.states import Event, State
@@ -53,6 +55,12 @@ def _entries_follow(entries: list[LedgerEntry], **kwargs: Any) -> None:
         QueueItem.objects.filter(pk__in=by_hand[start : start + 5000]).delete()
     if accounts:
         queues_touch(accounts, at_once=entries[0].by_person)
+
+
+@receiver([post_save, post_delete], sender=QuietTime)
+def _quiet_follow(**kwargs: Any) -> None:
+    # After the commit, or a plan made meanwhile would not see it and yet count as done.
+    transaction.on_commit(lambda: queues_touch(None, at_once=False))
 
 
 @receiver(account_changed)

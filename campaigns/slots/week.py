@@ -18,7 +18,7 @@ _TOKEN = re.compile(
     r"|[^\W_]+|[^\s,;.:&]"
 )
 _PASSED_OVER = {"at", "and", "on", "every", "each"}
-_TO = {"-", "–", "—", "to", "through"}  # noqa: RUF001
+_TO = {"-", "–", "—", "to", "through"}
 _EXAMPLE = "Write days, then times, as in “weekdays at 09:00 and 17:00”."
 
 
