@@ -65,7 +65,12 @@ class Reconciliation(Lookup):
             _say(batch, placement, "It is not listed, but here that proves nothing. Please look.")
         elif self.started_at >= absent_after:
             return _absent(batch, placement)
-        if batch.now < absent_after:
+        again: datetime | None
+        if self.provider.abilities.readings is not None and not self.proves_absence:
+            # Reads cost money: once it has settled, an hour later, and then when a person asks.
+            times = absent_after, timing.audit_times(absent_after)[0]
+            again = next((at for at in times if at > self.started_at), None)
+        elif batch.now < absent_after:
             # The network may still be storing it. Each look costs from the account's rate limit.
             again = batch.now + (absent_after - batch.now) / 4
         else:
