@@ -17,8 +17,9 @@ demo: .venv/has-product
 test: .venv/has-test
 	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
 
+# A provider never touches the database, so three of them stand for the rest.
 test-postgres: .venv/has-test
-	tests/postgres.sh $(MAKE) test
+	tests/postgres.sh $(MAKE) test ARGS="-m 'not real and not alone and not network' $(ARGS)"
 	tests/postgres.sh $(BIN)/pytest -q -m alone
 
 test-real: .venv/has-test
