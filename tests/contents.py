@@ -102,9 +102,8 @@ def as_planned(content, posts):
     """Whether a simulator's posts are this content's first parts, linked, with all their media."""
     last = len(content.parts) - 1
     for part, post in enumerate(posts):
-        parent = (
-            posts[0 if content.first_comment and part == last else part - 1].id if part else None
-        )
+        answers_first = post.extra.get("flat_thread") or (content.first_comment and part == last)
+        parent = posts[0 if answers_first else part - 1].id if part else None
         ours = [] if part else [file for file in (*content.pictures, content.video) if file]
         theirs = [file for file in (*post.pictures, post.video) if file]
         if part > last or (post.text, post.reply_to) != (content.parts[part], parent):

@@ -19,6 +19,7 @@ from channels import http
 from channels.providers import PROVIDERS
 from channels.providers.types import Progress
 from channels.sandbox import Fault
+from channels.sandbox.simulators import discord
 from publishing import sending
 from publishing.dispatcher import claim
 from publishing.jobs import Room
@@ -31,11 +32,12 @@ MEDIA = [case(kind, media) for kind in KINDS for media in media_taken(KINDS[kind
 pytestmark = pytest.mark.usefixtures("sending_only")
 
 
-@pytest.fixture(params=[*map(case, KINDS), "mastodon ignoring keys"])
+@pytest.fixture(params=[*map(case, KINDS), "mastodon ignoring keys", case("discord by webhook")])
 def kind(request, network, monkeypatch):
     add_made_up_networks(monkeypatch)
-    name, _, ignoring = request.param.partition(" ")
-    network.honour_keys = not ignoring
+    name, _, manner = request.param.partition(" ")
+    network.honour_keys = manner != "ignoring keys"
+    network.state(discord.Switches).by_webhook = manner == "by webhook"
     network.add_account("bluesky", "friend")
     return name
 

@@ -1,0 +1,23 @@
+"""What the chat networks share."""
+
+from pathlib import PurePath
+from urllib.parse import urljoin
+
+from channels.content import StoredFile
+from channels.providers.base import Provider, segment
+
+
+def utf16_length(text: str) -> int:
+    """No network counts a text as longer than this."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def file_name(name: str, file: StoredFile) -> str:
+    return name.replace(" ", "-") + PurePath(file.path).suffix
+
+
+def rehearsal_link(provider: Provider, post_id: str) -> str:
+    """A sandbox post's page. The real network's link would lead to a stranger's, or nowhere."""
+    if not provider.is_sandbox:
+        return ""
+    return urljoin(provider.login.server, f"/@{provider.login.facts['name']}/{segment(post_id)}")

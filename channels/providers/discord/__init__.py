@@ -1,0 +1,3 @@
+from channels.providers.discord.provider import Discord
+
+__all__ = ["Discord"]

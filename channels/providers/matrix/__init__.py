@@ -1,0 +1,3 @@
+from channels.providers.matrix.provider import Matrix
+
+__all__ = ["Matrix"]

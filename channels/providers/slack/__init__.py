@@ -1,0 +1,3 @@
+from channels.providers.slack.provider import Slack
+
+__all__ = ["Slack"]
