@@ -31,7 +31,7 @@ def noise_bytes():
 
 @cache
 def clip_bytes():
-    return video_bytes((128, 96), noise=True)
+    return video_bytes((128, 96), seconds=4, rate=5, noise=True)  # some take no less
 
 
 def release_with(media):
@@ -45,7 +45,9 @@ def release_with(media):
 
 
 def media_taken(can):
-    return [kind for kind, taken in (("picture", can.max_pictures), ("video", can.video)) if taken]
+    """What can be a post's only media."""
+    kinds = (("picture", can.max_pictures), ("video", can.video))
+    return [kind for kind, taken in kinds if taken and kind in (can.requires or [kind])]
 
 
 @dataclass(frozen=True)

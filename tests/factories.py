@@ -19,6 +19,7 @@ from campaigns.models import Media, Release, Rendering, Sequence
 from channels.accounts import account_propose, account_store
 from channels.actors import Actor
 from channels.models import Account
+from tests.outgoing import hand_over_media
 
 TESTER = Actor("tester", is_person=True)
 _numbers = itertools.count(1)
@@ -34,6 +35,7 @@ def save_account(label, kind, settings, zone="Europe/Berlin", enabled=True):
 
 def connect(network, kind="mastodon", label=None, **options):
     """An account on the sandbox, whose name there is its label. Again, it reconnects."""
+    hand_over_media(network)
     label = label or kind
     return save_account(label, kind, network.add_account(kind, label), **options)
 

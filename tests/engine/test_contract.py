@@ -116,11 +116,12 @@ def crash_everywhere(network, run, clock, kind, shape, text="For @friend.test"):
     for placement, boundary, reached in zip(placements, way, boundaries(clock, dead), strict=True):
         assert reached == boundary
         dead.add(placement.account_id)
+    provable = {placement: proves_absence(fresh(placement)) for placement in placements}
     run(after=601, times=2)
     for placement, boundary in zip(placements, way, strict=True):
         if boundary == "after publishing" and not can_find(placement):
             in_doubt[placement] = True
-        elif boundary == "before publishing" and not proves_absence(fresh(placement)):
+        elif boundary == "before publishing" and not provable[placement]:
             in_doubt[placement] = False
         else:
             assert_out_once(network, placement)

@@ -202,7 +202,9 @@ class Slack(Provider):
     def _message(self, ts: str) -> Message | None:
         """Unlike the history, this finds a reply too."""
         query = {"channel": self.channel, "ts": ts, "limit": 1}
-        if not ts or not (answer := self._call("conversations.replies", None, _NO_MESSAGE, **query)):
+        if not ts or not (
+            answer := self._call("conversations.replies", None, _NO_MESSAGE, **query)
+        ):
             return None
         for message in answer["messages"]:
             if message["ts"] == ts:

@@ -27,4 +27,6 @@ def blocks(text: str) -> list[dict[str, Any]]:
         done = start + len(link)
     pieces.append({"type": "text", "text": text[done:]})
     elements = [piece for piece in pieces if piece.get("text") != ""]
-    return [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": elements}]}]
+    return [
+        {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": elements}]}
+    ]

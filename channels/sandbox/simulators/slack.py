@@ -89,7 +89,13 @@ def _at(net: Network, account: Account, ts: str | None, error: str) -> Post:
 @api.route("GET", "/api/auth.test", "profile")
 def auth_test(net: Network, request: Request) -> Any:
     id = api.authorize(request).id
-    return {"ok": True, "url": f"{net.url}/", "team_id": "T1", "user_id": f"U{id}", "bot_id": f"B{id}"}
+    return {
+        "ok": True,
+        "url": f"{net.url}/",
+        "team_id": "T1",
+        "user_id": f"U{id}",
+        "bot_id": f"B{id}",
+    }
 
 
 @api.route("GET", "/api/conversations.info", "profile")

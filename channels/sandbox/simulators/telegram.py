@@ -118,7 +118,9 @@ def send_album(net: Network, request: Request, account: Account) -> Any:
     items = json.loads(request.data.get("media", "[]"))
     if not 2 <= len(items) <= 10:
         raise _bad("an album takes 2 to 10 items")
-    files = [_file(request, account, i["type"], i["media"].removeprefix("attach://")) for i in items]
+    files = [
+        _file(request, account, i["type"], i["media"].removeprefix("attach://")) for i in items
+    ]
     captions = "".join(_text(item, "caption", 1024, "message caption") for item in items)
     return _publish(net, request, account, captions, files)
 
