@@ -118,6 +118,11 @@ def crash_everywhere(network, run, clock, kind, shape, text="For @friend.test"):
         dead.add(placement.account_id)
     provable = {placement: proves_absence(fresh(placement)) for placement in placements}
     run(after=601, times=2)
+    # A crash can lose the answer to a refresh. If its token worked once, only a person mends that.
+    if spent := [p for p in placements if fresh(p).cause == "needs_reconnect"]:
+        assert (len(spent), network.dialects[kind].refresh) == (1, "single-use")
+        connect(network, kind, spent[0].account.label)
+        run()
     for placement, boundary in zip(placements, way, strict=True):
         if boundary == "after publishing" and not can_find(placement):
             in_doubt[placement] = True

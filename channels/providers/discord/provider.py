@@ -70,7 +70,7 @@ class Discord(Provider):
         super().__init__(login)
         self.by_webhook = "webhook_url" in login.secrets or "webhook" in login.facts
         if self.by_webhook:
-            self.recovery = Recovery.NOTHING  # type: ignore[misc]
+            self.recovery = Recovery.NOTHING
 
     @property
     def abilities(self) -> Abilities:
