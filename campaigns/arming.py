@@ -15,6 +15,7 @@ from campaigns.ledger import Changes, changing
 from campaigns.models import Placement, ReviewNote, Sequence
 from campaigns.review import Review, sequence_review, sequences_review
 from campaigns.review.authors import own_work
+from campaigns.soon import soon_settle
 from campaigns.states import Event, State
 from channels.actors import Actor
 from channels.errors import Refused
@@ -147,6 +148,7 @@ def sequences_arm(
             )
 
         armed = [review for review in reviews if review.items]
+        soon_settle(changes, (item.placement for review in armed for item in review.items))
         for review in armed:
             for item in review.items:
                 warnings = [warning.text for warning in item.warnings]

@@ -11,7 +11,10 @@ from campaigns.editing import placement_cancel, placement_move, why_fixed
 from campaigns.ledger import changing
 from campaigns.models import Placement, Sequence
 from campaigns.models.placements import PlacementQuerySet
+from campaigns.models.standing import Standing
+from campaigns.models.templates import TemplateUse
 from campaigns.states import ARMED, IN_DOUBT, PENDING, Event, State
+from campaigns.templating.moving import steps_shifted, use_shift
 from channels.actors import Actor
 from channels.errors import Refused
 
@@ -78,16 +81,22 @@ def shift_to(first: Placement, start: datetime) -> timedelta:
 def shift_preview(sequence: Sequence, by: timedelta, user: Person) -> Shift:
     needed = ["account", "release", "occurrence", "state", "version"]
     light = movable(sequence).only(*needed, "local_time", "zone", "second", "instant")
-    return _shift(list(light), by, user, clocks.now())
+    return _shift(list(light), _use(sequence), by, user, clocks.now())
 
 
-def _shift(placements: list[Placement], by: timedelta, user: Person, now: datetime) -> Shift:
+def _use(sequence: Sequence) -> TemplateUse | None:
+    return TemplateUse.objects.filter(sequence=sequence).first()
+
+
+def _shift(placements: list[Placement], use: TemplateUse | None, by: timedelta, user: Person, now: datetime) -> Shift:
     moves, by_approver = [], may_move_armed(user)
-    for placement in sorted(placements, key=lambda p: (p.instant, p.pk)):
+    placements.sort(key=lambda p: (p.instant, p.pk))
+    by_template = steps_shifted(use, placements, by) if use else {}
+    for placement in placements:
         # On the audience's own clock, so that 09:00 stays 09:00 when the clocks change.
-        to = when_resolve(placement.when.local + by, placement.zone)
-        stays_armed = by_approver and placement.state in ARMED
-        goes_to_review = not stays_armed and placement.state != State.DRAFT
+        to = by_template.get(placement.pk) or when_resolve(placement.when.local + by, placement.zone)
+        stays_armed = (by_approver or to == placement.when) and placement.state in ARMED
+        goes_to_review = not stays_armed and placement.state != State.DRAFT and to != placement.when
         moves.append(Move(placement, to, stays_armed, goes_to_review, to.instant < now))
     return Shift(by, moves)
 
@@ -96,7 +105,8 @@ def sequence_move(sequence: Sequence, by: timedelta, user: Person, fingerprint: 
     """All that the preview with this `fingerprint` showed, or nothing."""
     _require_editor(user)
     with changing(Actor.of(user)) as changes:
-        shift = _shift(list(movable(sequence).locked().with_copy()), by, user, changes.now)
+        placements = list(movable(sequence).locked().with_copy())
+        shift = _shift(placements, use := _use(sequence), by, user, changes.now)
         if shift.fingerprint != fingerprint:
             raise Stale(
                 "This sequence has changed since that preview: it may have been moved already. "
@@ -106,6 +116,9 @@ def sequence_move(sequence: Sequence, by: timedelta, user: Person, fingerprint: 
             raise Refused(shift.problem)
         for move in shift.moves:
             placement_move(changes, move.placement, move.to, by_approver=move.stays_armed)
+            changes.set(move.placement, provisional=None)
+        if use:
+            use_shift(use, by)
     return shift
 
 
@@ -114,6 +127,9 @@ def sequence_cancel(sequence: Sequence, user: Person, reason: str = "") -> tuple
     _require_editor(user)
     with changing(Actor.of(user)) as changes:
         open_ones = Placement.objects.filter(sequence=sequence, state__in=(*PENDING, *IN_DOUBT))
+        if standing := Standing.of(sequence):
+            list(open_ones.locked().values("pk"))  # placements first, as arming does
+            standing.end(changes.now)
         cancelled = left = 0
         for placement in open_ones.locked().with_copy():
             if not why_fixed(placement):

@@ -14,6 +14,7 @@ from campaigns.admin.lists import ArchivedFilter
 from campaigns.admin.pages import viewer_zone
 from campaigns.admin.reviewing import review_context, review_decide
 from campaigns.admin.rows import PlacementInline
+from campaigns.admin.rules import rule_url
 from campaigns.admin.times import report_oddities
 from campaigns.arming import may_move_armed, sequence_submit
 from campaigns.editing import sequence_revise
@@ -96,13 +97,19 @@ class SequenceAdmin(EditorialAdmin):
         return format_html('<a href="{}">{}</a>', _review_url(sequence), label)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["name", "kind", "catch_up_minutes", *(["archived"] if obj else [])]
+        kind = [] if obj and obj.is_ruled else ["kind"]
+        return ["name", *kind, "catch_up_minutes", *(["archived"] if obj else [])]
+
+    def formfield_for_choice_field(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        kinds = [(k, label) for k, label in Sequence.Kind.choices if not Sequence(kind=k).is_ruled]
+        return super().formfield_for_choice_field(db_field, request, choices=kinds, **kwargs)
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         if sequence := context["original"]:
             context["has_pending"] = sequence.placements.exclude(state__in=_OVER).exists()
+            context["rule_url"] = rule_url(sequence)
             if sequence.status == Sequence.Stage.SENT_BACK:
                 context["sent_back"] = sequence.notes.filter(act=ReviewNote.Act.SENT_BACK).last()
         return super().render_change_form(request, context, *args, **kwargs)

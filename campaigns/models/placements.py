@@ -11,6 +11,7 @@ from django.db.models import Q
 from django.db.models.query import ModelIterable
 from django.utils import timezone
 
+from campaigns import zone_source  # noqa: F401  # before any time is resolved
 from campaigns.clocks import DEFAULT_WINDOW, When
 from campaigns.models.media import Media
 from campaigns.models.releases import Release, Rendering
@@ -73,6 +74,11 @@ class Sequence(models.Model):
     @property
     def window_seconds(self) -> int:
         return (self.catch_up_minutes or 0) * 60 or int(DEFAULT_WINDOW.total_seconds())
+
+    @property
+    def is_ruled(self) -> bool:
+        """A rule makes its placements, and has a page of its own."""
+        return self.kind not in (self.Kind.LAUNCH, self.Kind.REPRISE)
 
     @property
     def status(self) -> str:
@@ -287,3 +293,18 @@ class RemotePost(models.Model):
     @property
     def post(self) -> Post:
         return Post(self.remote_id, self.url, self.ref)
+
+
+class ZoneRules(models.Model):
+    """One row: the newest zone rules that planned instants were checked against."""
+
+    version = models.CharField(max_length=20, default="")
+    cursor = models.BigIntegerField(null=True)  # the last placement checked, during a sweep
+    swept_at = models.DateTimeField(null=True)
+    behind_at = models.DateTimeField(null=True)  # when a machine with older rules was last seen
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.version

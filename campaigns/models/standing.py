@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django.db import models
@@ -32,3 +33,8 @@ class Standing(models.Model):
     def copies(self) -> list[tuple[Rendering, Account]]:
         """Every piece of copy that it may place."""
         raise NotImplementedError
+
+    def end(self, now: datetime) -> None:
+        """Its whole sequence is being cancelled: make no more without another approval."""
+        self.approval = None
+        self.save(update_fields=["approval"])

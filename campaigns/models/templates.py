@@ -43,6 +43,13 @@ class SequenceTemplate(WithSteps):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def account_ids(self) -> list[int]:
+        """Those that its steps are for. Empty if any step is for all."""
+        if any(step.accounts is None for step in self.steps):
+            return []
+        return sorted({pk for step in self.steps for pk in step.accounts or ()})
+
 
 class TemplateUse(WithSteps):
     """A template as it was when it was applied, so that editing it changes no sequence."""

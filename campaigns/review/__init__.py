@@ -1,6 +1,6 @@
 """What an approver sees before arming: exact content, and all that stands in its way."""
 
-from campaigns.review import basics, repeats  # noqa: F401
+from campaigns.review import basics, repeats, steps  # noqa: F401
 from campaigns.review.checks import Batch, check
 from campaigns.review.items import Caution, Item, Review
 from campaigns.review.reading import sequence_review, sequences_review

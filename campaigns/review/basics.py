@@ -30,7 +30,7 @@ def _sendable(batch: Batch) -> None:
 def _times(batch: Batch) -> None:
     for item in batch.items.values():
         placement = item.placement
-        late = (batch.now - placement.instant).total_seconds()
+        late = 0 if placement.is_soon else (batch.now - placement.instant).total_seconds()
         if late > placement.window_wanted:
             text = "This time is past and outside the catch-up window: it will be missed."
             item.warn("Too late to go out", text)

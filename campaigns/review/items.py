@@ -96,14 +96,15 @@ class Review:
 
     @cached_property
     def _digest(self) -> str:
+        # What goes by the moment of approval is known by that, as its time moves with the clock.
+        soon = {item.placement.pk for item in self.items if item.placement.is_soon}
         seen = [
             (
                 item.placement.key,
-                item.placement.when,
-                item.placement.instant,
+                item.placement.is_soon or (item.placement.when, item.placement.instant),
                 item.placement.account.identity,
                 item.content.to_json(),
-                [warning.text for warning in item.warnings if warning.heading != PAST],
+                [w.heading if soon & {item.placement.pk, w.other} else w.text for w in item.warnings if w.heading != PAST],
             )
             for item in self.items
         ]

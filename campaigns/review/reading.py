@@ -14,6 +14,7 @@ from campaigns.review.checks import CHECKS, Batch
 from campaigns.review.items import Item, Review
 from campaigns.review.terms import Terms
 from campaigns.review.timelines import Post, nearby, timelines_load
+from campaigns.soon import soon_suppose
 from campaigns.states import State
 from channels.models import Account
 
@@ -62,6 +63,7 @@ def batches(ids: list[int]) -> list[list[int]]:
 def _items(ids: list[int], lock: bool) -> list[Item]:
     some = Placement.objects.filter(pk__in=ids, state=State.DRAFT)
     drafts = list((some.locked() if lock else some).with_copy())
+    soon_suppose(drafts, clocks.now())
     approved = approvals_load(drafts)
     contents = map(placement_content, drafts)
     return [

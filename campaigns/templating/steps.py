@@ -7,6 +7,7 @@ from campaigns.clocks import When, when_resolve
 from channels.models import Account
 
 UNITS = ("minute", "hour", "day", "week")
+AT_RELEASE = "launch"
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Step:
             return f"day-{self.delay.days}" + (f"-{self.at.replace(':', '')}" if self.at else "")
         hours, minutes = divmod(int(self.delay.total_seconds()) // 60, 60)
         if not self.count:
-            return "launch"
+            return AT_RELEASE
         return f"minute-{hours * 60 + minutes}" if minutes else f"hour-{hours}"
 
     def __str__(self) -> str:

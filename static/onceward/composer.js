@@ -78,8 +78,13 @@ document.querySelectorAll("[data-live]").forEach((root) => {
 
   form.addEventListener("input", ({ target }) => {
     unsaved = true;
+    // A template brings its own accounts, unless some have been chosen.
+    if (target.dataset.accounts !== undefined && !form.querySelector('[name="accounts"]:checked')) {
+      const ids = target.dataset.accounts;
+      for (const box of form.querySelectorAll('[name="accounts"]')) box.checked = !ids || ids.split(" ").includes(box.value);
+    }
     clearTimeout(timer);
-    timer = setTimeout(refresh, target.type === "checkbox" ? 0 : 120);
+    timer = setTimeout(refresh, ["checkbox", "radio"].includes(target.type) ? 0 : 120);
   });
 
   form.addEventListener("submit", (event) => {

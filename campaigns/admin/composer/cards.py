@@ -1,5 +1,6 @@
 """A card of copy for each network in use, and for each account that has its own."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ from campaigns.admin.copy import CopyForm, Preview
 from campaigns.drafting import text_start
 from campaigns.mentions import Directory
 from campaigns.models import Release, Rendering
+from campaigns.states import PENDING
 from channels.models import Account
 
 
@@ -20,6 +22,8 @@ class Card(CopyForm):
     def __init__(self, rendering: Rendering, posted: Mapping[str, Any]) -> None:
         self.owner = rendering.account_id
         prefix = f"account-{self.owner}" if self.owner else f"copy-{rendering.network}"
+        if rendering.step:
+            prefix = f"step-{rendering.pk}"
         super().__init__(instance=rendering, prefix=prefix, use_required_attribute=False)
         self.key, self.posted = prefix, posted
         self.on_page = self.add_prefix("seen") in posted
@@ -36,7 +40,10 @@ class Card(CopyForm):
         }
         self.data, self.is_bound = data, True
         if self.existing and not self.on_page:
-            self.start = self._digest("text", text_start(stored, self.fits(stored, directory)))
+            self.start = self._digest("text", self._starting(stored, directory))
+
+    def _starting(self, release: Release, directory: Directory) -> str:
+        return text_start(release, self.fits(release, directory), self.instance.pattern)
 
     @cached_property
     def _seen(self) -> dict[str, str]:
@@ -51,7 +58,7 @@ class Card(CopyForm):
         return self._digest("text", self["text"].value()) == self.start
 
     def restart(self, release: Release, directory: Directory) -> None:
-        text = text_start(release, self.fits(release, directory))
+        text = self._starting(release, directory)
         self.start = self._digest("text", text)
         self.repost("text", text)
 
@@ -120,4 +127,19 @@ def cards_deal(
             if not card.on_page and not card.existing:
                 card.begin_as(shared)
         cards += [shared, *own.values()]
+    return cards
+
+
+def step_cards(
+    release: Release, accounts: list[Account], posted: Mapping[str, Any], directory: Directory
+) -> list[Card]:
+    """For the template steps that have words of their own, and are still to go out."""
+    pending = release.placements.filter(state__in=PENDING).exclude(rendering__step="")
+    users = defaultdict(set)
+    for rendering, account in pending.values_list("rendering", "account"):
+        users[rendering].add(account)
+    cards = []
+    for stored in release.renderings.filter(pk__in=users).order_by("pk"):
+        cards.append(card := Card(stored, posted))
+        card.bind([a for a in accounts if a.pk in users[stored.pk]], release, directory)
     return cards

@@ -9,8 +9,10 @@ from campaigns.editing import placement_move, placements_revise
 from campaigns.ledger import Changes, changing
 from campaigns.library import release_media_set
 from campaigns.models import Placement, Release, Sequence
-from campaigns.planning import account_recopy, release_plan, require_rights
+from campaigns.planning import Slot, account_recopy, release_plan, require_rights
 from campaigns.states import State
+from campaigns.templating.applying import use_begin, use_plan
+from campaigns.templating.moving import steps_follow
 from channels.actors import Actor
 
 
@@ -53,13 +55,26 @@ def sheet_save(sheet: Sheet, user: Person) -> Saved:
 
     if slots := timing.slots():
         saved.sequence = timing.sequence or timing.new_sequence()
-        saved.timed += release_plan(release, saved.sequence, slots, user)
+        saved.timed += _plan(sheet, saved.sequence, slots, user)
     release.intended.set(set(timing.added) - {slot.account for slot in slots})
     sequence = saved.sequence
     if timing.submitting and sequence and sequence.placements.filter(state=State.DRAFT).exists():
         sequence_submit(sequence, user)
         saved.submitted = True
     return saved
+
+
+def _plan(sheet: Sheet, sequence: Sequence, slots: list[Slot], user: Person) -> list[Placement]:
+    use, template = sheet.timing.use, sheet.timing.template
+    if template:
+        require_rights(user, "plan", "add_sequence")
+        use = use_begin(template, sheet.release, sequence)
+    if not use:
+        return release_plan(sheet.release, sequence, slots, user)
+    require_rights(user, "plan", "add_placement", "add_rendering")
+    starts = {slot.account: slot.when for slot in slots}
+    with changing(Actor.of(user)) as changes:
+        return use_plan(changes, use, starts, [slot.account for slot in slots if slot.soon])
 
 
 def _save_copy(changes: Changes, sheet: Sheet, user: Person, saved: Saved) -> None:
@@ -93,3 +108,4 @@ def _move(changes: Changes, sheet: Sheet, user: Person, saved: Saved) -> None:
         require_rights(user, "move placements", "change_placement")
         placement_move(changes, placement, moves[placement.pk], by_approver=may_move_armed(user))
         saved.timed.append(placement)
+        saved.timed += steps_follow(changes, placement, by_approver=may_move_armed(user), sparing=moves)

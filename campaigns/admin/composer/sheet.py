@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q
 from django.http import QueryDict
 
-from campaigns.admin.composer.cards import Card, cards_deal
+from campaigns.admin.composer.cards import Card, cards_deal, step_cards
 from campaigns.admin.composer.details import DetailsForm
 from campaigns.admin.composer.timing import TimingForm
 from campaigns.compose import content_compose
@@ -30,10 +30,12 @@ class Sheet:
 
         composed = Q(main=True) | Q(account__isnull=False)
         renderings = list(release.renderings.filter(composed)) if release.pk else []
-        self.placements = Placement.objects.filter(rendering__in=[r.pk for r in renderings])
-        wanted = {*self.placements.values_list("account", flat=True).distinct()}
+        placements = Placement.objects.filter(rendering__in=[r.pk for r in renderings])
+        wanted = {*placements.values_list("account", flat=True).distinct()}
         wanted |= {account.pk for account in self.timing.added}
         self.cards = cards_deal(release, renderings, self.accounts, wanted, posted, self.directory)
+        if release.pk:
+            self.cards += step_cards(release, self.accounts, posted, self.directory)
         self.written = self.details.written()
         for card in self.cards:
             act = self.action if subject == card.key else ""
@@ -66,15 +68,22 @@ class Sheet:
     def look(self) -> None:
         """Give each card its preview, and the number of armed placements that it would change."""
         files = [row.file for row in self.details.typed("uses", [])]
-        pending = self.placements.exclude(state__in=(State.PUBLISHED, State.CANCELLED))
-        rows = pending.values_list("account", "state", "payload")[:500]
-        armed = [(account, payload) for account, state, payload in rows if state in ARMED]
+        written = [card.instance.pk for card in self.cards if card.instance.pk]
+        pending = Placement.objects.filter(rendering__in=written)
+        pending = pending.exclude(state__in=(State.PUBLISHED, State.CANCELLED))
+        rows = pending.values_list("account", "state", "payload", "rendering", "rendering__step")
+        armed = [
+            ((account, step and rendering), payload)
+            for account, state, payload, rendering, step in rows[:500]
+            if state in ARMED
+        ]
         for card in self.cards:
             if not card.visible:
                 continue
             card.shown = card.preview(self.written, files, self.directory)
             for account in card.accounts:
-                if payloads := [payload for pk, payload in armed if pk == account.pk]:
+                whose = (account.pk, card.instance.step and card.instance.pk)
+                if payloads := [payload for key, payload in armed if key == whose]:
                     now = content_compose(
                         card.written(self.directory), self.written, files, account
                     )

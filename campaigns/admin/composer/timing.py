@@ -1,7 +1,7 @@
 """Which sequence, which accounts, and when."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,17 +9,19 @@ from django import forms
 
 from campaigns import clocks
 from campaigns.admin.forms import LiveForm
+from campaigns.admin.rules import rule_url
 from campaigns.admin.times import LocalTimeField, PlacementTimeForm
 from campaigns.clocks import When, when_resolve
 from campaigns.editing import why_fixed
 from campaigns.models import Placement, Release, Sequence
+from campaigns.models.templates import SequenceTemplate, TemplateUse
 from campaigns.planning import Slot, sequence_name
+from campaigns.states import PENDING
+from campaigns.templating.steps import Step
 from channels.errors import Refused
 from channels.models import Account
 
 ROWS_SHOWN = 40
-# A post for "as soon as it is approved" is due from now, so its window has to outlast the review.
-SOON_WINDOW_MINUTES = 24 * 60
 
 
 class OwnTimeForm(LiveForm, forms.Form):
@@ -40,6 +42,8 @@ class Row:
     problem: str = ""
     is_past: bool = False
     is_soon: bool = False
+    step: Step | None = None  # the placement's, in its template
+    steps: list[tuple[Step, When | None]] = field(default_factory=list)  # that would be planned
 
     @property
     def key(self) -> str:
@@ -55,6 +59,9 @@ class Row:
 
 
 class TimingForm(LiveForm, forms.Form):
+    plan = forms.ChoiceField(
+        required=False, error_messages={"invalid_choice": "That template has been archived."}
+    )
     when = LocalTimeField(label="Local date and time", required=False)
     soon = forms.BooleanField(label="As soon as it is approved", required=False)
     name = forms.CharField(label="Name of the sequence", required=False, max_length=200)
@@ -68,9 +75,13 @@ class TimingForm(LiveForm, forms.Form):
         ids = list(placements.values_list("sequence", flat=True).distinct())
         self.sequences = list(Sequence.objects.filter(pk__in=ids[:500]).order_by("pk"))
         in_use = [sequence for sequence in self.sequences if not sequence.archived]
+        in_use.sort(key=lambda sequence: not sequence.is_ruled)
         named = [sequence for sequence in self.sequences if str(sequence.pk) == asked]
         self.sequence = None if asked == "new" else next(reversed(named or in_use), None)
         self.kind = Sequence.Kind.REPRISE if self.sequences else Sequence.Kind.LAUNCH
+        self.is_ruled = bool(self.sequence and self.sequence.is_ruled)
+        self.rule_url = rule_url(self.sequence) if self.sequence else ""
+        self._choose_template()
         if self.sequence:
             del self.fields["name"]
             placements = placements.filter(sequence=self.sequence)
@@ -81,7 +92,9 @@ class TimingForm(LiveForm, forms.Form):
 
         used = set(placements.values_list("account", flat=True).distinct())
         self.planned = used if self.sequence else set()
-        if posted:
+        if self.is_ruled:
+            self.ticked = set()
+        elif posted:
             self.ticked = {a.pk for a in accounts if str(a.pk) in posted.getlist("accounts")}
         else:
             intended = set(release.intended.values_list("pk", flat=True)) if release.pk else set()
@@ -95,6 +108,16 @@ class TimingForm(LiveForm, forms.Form):
         )
         self.has_more = len(shown) > ROWS_SHOWN
         self.rows = self._rows(accounts, shown[:ROWS_SHOWN], posted)
+
+    def _choose_template(self) -> None:
+        """A new sequence may take one, and a sequence that has one keeps it."""
+        self.templates = list(SequenceTemplate.objects.filter(archived=False))
+        self.fields["plan"].choices = [(t.pk, t.name) for t in self.templates]  # type: ignore[attr-defined]
+        self.plan = "" if self.sequence else self.typed("plan", "")
+        self.template = next((t for t in self.templates if str(t.pk) == self.plan), None)
+        uses = TemplateUse.objects.filter(sequence=self.sequence, release=self.release.pk)
+        self.use = uses.first() if self.sequence else None
+        self.stepped = self.use or self.template
 
     def _rows(
         self, accounts: list[Account], placements: list[Placement], posted: Mapping[str, Any]
@@ -130,8 +153,21 @@ class TimingForm(LiveForm, forms.Form):
             row.when = at and when_resolve(at, zone, second=form.typed("second"))
         except Refused as refusal:
             row.problem = str(refusal)
-        row.is_soon = bool(soon)
-        row.is_past = bool(row.when and not soon and row.when.instant < self._now)
+        placed = row.placement
+        row.is_soon = bool(soon or (placed and placed.is_soon and row.when == placed.when))
+        row.is_past = bool(row.when and not row.is_soon and row.when.instant < self._now)
+        if placed and self.use:
+            row.step = self.use.step(placed.occurrence)
+        elif self.stepped and not placed:
+            self._read_steps(row, self.stepped.steps)
+
+    def _read_steps(self, row: Row, steps: list[Step]) -> None:
+        try:
+            row.steps = [(s, row.when and s.when(row.when)) for s in steps if s.is_for(row.account)]
+        except Refused as refusal:
+            row.problem = str(refusal)
+        if not (row.steps or row.problem):
+            row.problem = f"No step of this template is for {row.account}. Untick that account."
 
     @cached_property
     def _now(self) -> Any:
@@ -156,6 +192,14 @@ class TimingForm(LiveForm, forms.Form):
                 "Someone else planned some of these accounts after you opened the page. "
                 "Look at their times below, then save again.",
             )
+        if self.template and self.release.pk and self.slots():
+            earlier = self.release.template_uses.filter(template=self.template)
+            if use := earlier.filter(sequence__placements__state__in=PENDING).first():
+                self.add_error(
+                    None,
+                    f"“{self.template}” is already planned for this release, as “{use.sequence}”. "
+                    "Move that, or cancel what is left of it first.",
+                )
         for problem in {row.problem for row in self.new_rows} - {""}:
             self.add_error(None, problem)
         if self.submitting and not (self.added or self.sequence):
@@ -168,12 +212,10 @@ class TimingForm(LiveForm, forms.Form):
         """Those that have a time. "As soon as" counts from submitting, so a draft has none yet."""
         occurrence = self.sequence.kind if self.sequence else self.kind.value
         rows = [row for row in self.new_rows if self.submitting or not row.is_soon]
-        return [Slot(row.account, occurrence, row.when) for row in rows if row.when]
+        return [Slot(row.account, occurrence, row.when, row.is_soon) for row in rows if row.when]
 
     def new_sequence(self) -> Sequence:
-        soon = self.submitting and any(row.is_soon for row in self.new_rows)
         return Sequence(
             name=self.cleaned_data["name"] or sequence_name(self.release.title, self.kind),
             kind=self.kind,
-            catch_up_minutes=SOON_WINDOW_MINUTES if soon else None,
         )
