@@ -13,7 +13,7 @@ from campaigns.models import Placement, Sequence
 from campaigns.models.placements import PlacementQuerySet
 from campaigns.models.standing import Standing
 from campaigns.models.templates import TemplateUse
-from campaigns.states import ARMED, IN_DOUBT, PENDING, Event, State
+from campaigns.states import ARMED, IN_DOUBT, PENDING, STOPPED, Event, State
 from campaigns.templating.moving import steps_shifted, use_shift
 from channels.actors import Actor
 from channels.errors import Refused
@@ -88,13 +88,17 @@ def _use(sequence: Sequence) -> TemplateUse | None:
     return TemplateUse.objects.filter(sequence=sequence).first()
 
 
-def _shift(placements: list[Placement], use: TemplateUse | None, by: timedelta, user: Person, now: datetime) -> Shift:
+def _shift(
+    placements: list[Placement], use: TemplateUse | None, by: timedelta, user: Person, now: datetime
+) -> Shift:
     moves, by_approver = [], may_move_armed(user)
     placements.sort(key=lambda p: (p.instant, p.pk))
     by_template = steps_shifted(use, placements, by) if use else {}
     for placement in placements:
         # On the audience's own clock, so that 09:00 stays 09:00 when the clocks change.
-        to = by_template.get(placement.pk) or when_resolve(placement.when.local + by, placement.zone)
+        to = by_template.get(placement.pk) or when_resolve(
+            placement.when.local + by, placement.zone
+        )
         stays_armed = (by_approver or to == placement.when) and placement.state in ARMED
         goes_to_review = not stays_armed and placement.state != State.DRAFT and to != placement.when
         moves.append(Move(placement, to, stays_armed, goes_to_review, to.instant < now))
@@ -122,11 +126,15 @@ def sequence_move(sequence: Sequence, by: timedelta, user: Person, fingerprint: 
     return shift
 
 
-def sequence_cancel(sequence: Sequence, user: Person, reason: str = "") -> tuple[int, int]:
+def sequence_cancel(
+    sequence: Sequence, user: Person, reason: str = "", *, keep_past: bool = False
+) -> tuple[int, int]:
     """How many were cancelled, and how many are on their way or in doubt, and so could not be."""
     _require_editor(user)
     with changing(Actor.of(user)) as changes:
         open_ones = Placement.objects.filter(sequence=sequence, state__in=(*PENDING, *IN_DOUBT))
+        if keep_past:  # what was missed or failed stays on record as that
+            open_ones = open_ones.exclude(state__in=STOPPED)
         if standing := Standing.of(sequence):
             list(open_ones.locked().values("pk"))  # placements first, as arming does
             standing.end(changes.now)

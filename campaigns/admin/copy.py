@@ -116,7 +116,11 @@ class CopyForm(MergingForm):
         return rendering
 
     def fits(self, release: Release, directory: Directory) -> Fits:
-        return fitting(self.written(directory, release.proposition, self.instance.pattern), release, self.judges)
+        return fitting(
+            self.written(directory, release.proposition, self.instance.pattern),
+            release,
+            self.judges,
+        )
 
     def split(self, release: Release, directory: Directory) -> None:
         """Make a thread of whatever is too long."""

@@ -35,6 +35,8 @@ class PreviewingAdmin(EditorialAdmin):
         name = f"{self.page_name}_outcome" if "X-Live" in request.headers else self.page_name
         return page(request, f"timing/{name}", row=row, editable=may, **result)
 
-    def work(self, request: HttpRequest, row: Any, *, saving: bool) -> dict[str, Any] | HttpResponse:
+    def work(
+        self, request: HttpRequest, row: Any, *, saving: bool
+    ) -> dict[str, Any] | HttpResponse:
         """The page's context, or where to go after saving."""
         raise NotImplementedError

@@ -30,7 +30,9 @@ urlpatterns: list = []
 MAX_STEPS = 20
 MAX_DELAY = timedelta(days=731)
 EXAMPLE = Release(
-    title="On tides", proposition="The sea is late, and the moon is why.", url="https://example.org/tides"
+    title="On tides",
+    proposition="The sea is late, and the moon is why.",
+    url="https://example.org/tides",
 )
 
 
@@ -43,7 +45,9 @@ class TemplateForm(LiveForm, forms.ModelForm):
 
 
 class StepForm(forms.Form):
-    count = forms.IntegerField(label="After", min_value=0, max_value=100_000, initial=1, help_text="0 is at release.")
+    count = forms.IntegerField(
+        label="After", min_value=0, max_value=100_000, initial=1, help_text="0 is at release."
+    )
     unit = forms.ChoiceField(label="Unit", choices=[(u, f"{u}s") for u in UNITS], initial="day")
     at = forms.TimeField(
         required=False,
@@ -101,7 +105,9 @@ class TemplateAdmin(PreviewingAdmin):
     def steps(self, template: SequenceTemplate) -> str:
         return " · ".join(map(str, template.steps))
 
-    def work(self, request: HttpRequest, row: Any, *, saving: bool) -> dict[str, Any] | HttpResponse:
+    def work(
+        self, request: HttpRequest, row: Any, *, saving: bool
+    ) -> dict[str, Any] | HttpResponse:
         title, posted, problems = row.name or "New template", request.POST or None, []
         nine = datetime.combine(clocks.now().date() + timedelta(days=1), time(9))
         form = TemplateForm(posted, instance=row, initial={"example": nine})

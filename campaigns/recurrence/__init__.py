@@ -1,0 +1,1 @@
+"""A release that comes round again, by a rule."""

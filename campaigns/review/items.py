@@ -104,7 +104,11 @@ class Review:
                 item.placement.is_soon or (item.placement.when, item.placement.instant),
                 item.placement.account.identity,
                 item.content.to_json(),
-                [w.heading if soon & {item.placement.pk, w.other} else w.text for w in item.warnings if w.heading != PAST],
+                [
+                    w.heading if soon & {item.placement.pk, w.other} else w.text
+                    for w in item.warnings
+                    if w.heading != PAST
+                ],
             )
             for item in self.items
         ]

@@ -165,10 +165,25 @@ def test_clock_changes_are_shown_and_the_second_hour_can_be_chosen(editor, masto
     assert Placement.objects.get().instant == datetime(2099, 10, 25, 1, 30, tzinfo=UTC)
 
 
-def test_as_soon_as_it_is_approved_outlasts_a_slow_review(editor, mastodon):
+def test_as_soon_as_it_is_approved_is_timed_by_arming(editor, approver, mastodon, clock):
+    clock.move_to(datetime(2099, 3, 2, 9, tzinfo=UTC))
     begin(editor, mastodon).send(soon="on", action="submit")
-    arm(placement := Placement.objects.get())
-    assert placement.due_at <= datetime.now(UTC) < placement.window_end - timedelta(hours=23)
+    clock.shift(timedelta(days=3))
+    page = visit(approver, url(Sequence.objects.get(), "review"))
+    assert "No errors and no warnings" in page.text
+    clock.shift(timedelta(minutes=45))
+    assert "Armed 1 placement" in page.send(act="arm").text
+    placement = Placement.objects.get()
+    assert placement.local_time.startswith("2099-03-05T10:45")
+    assert (placement.due_at, placement.is_soon) == (placement.instant, False)
+
+
+def test_a_time_given_later_replaces_as_soon_as(editor, mastodon):
+    begin(editor, mastodon).send(soon="on", action="submit")
+    placement = Placement.objects.get()
+    visit(editor, url(placement.release)).send({f"placed-{placement.pk}-when": NINE})
+    arm(placement)
+    assert placement.local_time == f"{NINE}:00"
 
 
 def test_a_double_click_makes_one_of_everything(transactional_db, editor, mastodon):

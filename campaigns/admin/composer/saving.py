@@ -108,4 +108,6 @@ def _move(changes: Changes, sheet: Sheet, user: Person, saved: Saved) -> None:
         require_rights(user, "move placements", "change_placement")
         placement_move(changes, placement, moves[placement.pk], by_approver=may_move_armed(user))
         saved.timed.append(placement)
-        saved.timed += steps_follow(changes, placement, by_approver=may_move_armed(user), sparing=moves)
+        saved.timed += steps_follow(
+            changes, placement, by_approver=may_move_armed(user), sparing=moves
+        )
