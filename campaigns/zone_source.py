@@ -5,7 +5,7 @@
 
 import zoneinfo
 
-import tzdata
+import tzdata  # type: ignore[import-untyped]
 
 zoneinfo.reset_tzpath([])
 zoneinfo.ZoneInfo.clear_cache()

@@ -77,9 +77,10 @@ class StepForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        if self.step.at and self.step.unit not in ("day", "week"):
+        step = self.step
+        if step.at and step.unit not in ("day", "week"):
             self.add_error("at", "A time of day goes only with days or weeks.")
-        if self.step.delay > MAX_DELAY:
+        if step.delay > MAX_DELAY:
             self.add_error("count", "A step may come up to two years after the release.")
 
     @property

@@ -358,6 +358,24 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ZoneRules",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("version", models.CharField(default="", max_length=20)),
+                ("cursor", models.BigIntegerField(null=True)),
+                ("swept_at", models.DateTimeField(null=True)),
+                ("behind_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="DigestRule",
             fields=[
                 (
@@ -1019,6 +1037,45 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Recurrence",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("approval", models.JSONField(editable=False, null=True)),
+                ("rrule", models.CharField(max_length=500)),
+                ("starts", models.DateField()),
+                ("time", models.TimeField()),
+                ("zone", models.CharField(blank=True, max_length=64)),
+                ("planned_to", models.DateField(null=True)),
+                ("plan_at", models.DateTimeField(db_index=True, null=True)),
+                ("ended_at", models.DateTimeField(null=True)),
+                ("accounts", models.ManyToManyField(related_name="+", to="channels.account")),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="recurrences",
+                        to="campaigns.release",
+                    ),
+                ),
+                (
+                    "sequence",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="recurrence",
+                        to="campaigns.sequence",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
             },
         ),
         migrations.CreateModel(

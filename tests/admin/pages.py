@@ -58,7 +58,7 @@ class _Fields(HTMLParser):
             pass
         elif tag in ("select", "textarea"):
             self._open = name
-        elif tag == "input" and attrs["type"] == "checkbox":
+        elif tag == "input" and attrs["type"] in ("checkbox", "radio"):
             if "checked" in attrs:
                 self.values[name] = attrs.get("value", "on")
         elif tag == "input" and attrs["type"] not in ("file", "submit"):

@@ -10,6 +10,7 @@ from campaigns.ledger import Changes, changing
 from campaigns.library import release_media_set
 from campaigns.models import Placement, Release, Sequence
 from campaigns.planning import Slot, account_recopy, release_plan, require_rights
+from campaigns.slots.queueing import release_enqueue
 from campaigns.states import State
 from campaigns.templating.applying import use_begin, use_plan
 from campaigns.templating.moving import steps_follow
@@ -56,7 +57,9 @@ def sheet_save(sheet: Sheet, user: Person) -> Saved:
     if slots := timing.slots():
         saved.sequence = timing.sequence or timing.new_sequence()
         saved.timed += _plan(sheet, saved.sequence, slots, user)
-    release.intended.set(set(timing.added) - {slot.account for slot in slots})
+    if timing.queueing and timing.added:
+        saved.sequence = release_enqueue(release, timing.added, user)
+    release.intended.set(timing.untimed)
     sequence = saved.sequence
     if timing.submitting and sequence and sequence.placements.filter(state=State.DRAFT).exists():
         sequence_submit(sequence, user)

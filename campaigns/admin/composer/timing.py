@@ -16,12 +16,14 @@ from campaigns.editing import why_fixed
 from campaigns.models import Placement, Release, Sequence
 from campaigns.models.templates import SequenceTemplate, TemplateUse
 from campaigns.planning import Slot, sequence_name
+from campaigns.slots.queueing import has_slots
 from campaigns.states import PENDING
 from campaigns.templating.steps import Step
 from channels.errors import Refused
 from channels.models import Account
 
 ROWS_SHOWN = 40
+QUEUE = Sequence.Kind.QUEUE.value
 
 
 class OwnTimeForm(LiveForm, forms.Form):
@@ -42,6 +44,7 @@ class Row:
     problem: str = ""
     is_past: bool = False
     is_soon: bool = False
+    to_queue: bool = False
     step: Step | None = None  # the placement's, in its template
     steps: list[tuple[Step, When | None]] = field(default_factory=list)  # that would be planned
 
@@ -79,7 +82,9 @@ class TimingForm(LiveForm, forms.Form):
         named = [sequence for sequence in self.sequences if str(sequence.pk) == asked]
         self.sequence = None if asked == "new" else next(reversed(named or in_use), None)
         self.kind = Sequence.Kind.REPRISE if self.sequences else Sequence.Kind.LAUNCH
-        self.is_ruled = bool(self.sequence and self.sequence.is_ruled)
+        self.is_ruled = bool(
+            self.sequence and self.sequence.is_ruled and self.sequence.kind != QUEUE
+        )
         self.rule_url = rule_url(self.sequence) if self.sequence else ""
         self._choose_template()
         if self.sequence:
@@ -110,11 +115,13 @@ class TimingForm(LiveForm, forms.Form):
         self.rows = self._rows(accounts, shown[:ROWS_SHOWN], posted)
 
     def _choose_template(self) -> None:
-        """A new sequence may take one, and a sequence that has one keeps it."""
+        """A new sequence may take one, or the queue. A sequence that has one keeps it."""
         self.templates = list(SequenceTemplate.objects.filter(archived=False))
-        self.fields["plan"].choices = [(t.pk, t.name) for t in self.templates]  # type: ignore[attr-defined]
-        self.plan = "" if self.sequence else self.typed("plan", "")
-        self.template = next((t for t in self.templates if str(t.pk) == self.plan), None)
+        choices = [(QUEUE, QUEUE), *((str(t.pk), t.name) for t in self.templates)]
+        self.fields["plan"].choices = choices  # type: ignore[attr-defined]
+        self.way = "" if self.sequence else self.typed("plan", "")
+        self.queueing = (self.sequence.kind if self.sequence else self.way) == QUEUE
+        self.template = next((t for t in self.templates if str(t.pk) == self.way), None)
         uses = TemplateUse.objects.filter(sequence=self.sequence, release=self.release.pk)
         self.use = uses.first() if self.sequence else None
         self.stepped = self.use or self.template
@@ -142,6 +149,11 @@ class TimingForm(LiveForm, forms.Form):
         return rows
 
     def _read(self, row: Row) -> None:
+        if self.queueing and not row.placement:
+            row.to_queue = True
+            if not has_slots(row.account):
+                row.problem = f"{row.account} has no slots yet. Set them under Queues."
+            return
         form, zone = row.form, row.placement.zone if row.placement else row.account.zone
         at = form.typed("when")
         soon = not (at or row.placement) and self.typed("soon")
@@ -177,6 +189,10 @@ class TimingForm(LiveForm, forms.Form):
     def new_rows(self) -> list[Row]:
         return [row for row in self.rows if row.visible and not row.placement]
 
+    @property
+    def untimed(self) -> list[Account]:
+        return [row.account for row in self.new_rows if not (row.when or row.to_queue)]
+
     def clean_name(self) -> str:
         name = self.cleaned_data["name"]
         if self.slots() and Sequence.objects.filter(name=name).exists():
@@ -204,15 +220,18 @@ class TimingForm(LiveForm, forms.Form):
             self.add_error(None, problem)
         if self.submitting and not (self.added or self.sequence):
             self.add_error(None, "Tick at least one account.")
-        elif self.submitting and not self.errors and not all(row.when for row in self.new_rows):
+        elif self.submitting and not self.errors and self.untimed:
             self.add_error("when", "Give a date and a time, or send it as soon as it is approved.")
         return self.cleaned_data
 
     def slots(self) -> list[Slot]:
-        """Those that have a time. "As soon as" counts from submitting, so a draft has none yet."""
+        """Those that have a time."""
         occurrence = self.sequence.kind if self.sequence else self.kind.value
-        rows = [row for row in self.new_rows if self.submitting or not row.is_soon]
-        return [Slot(row.account, occurrence, row.when, row.is_soon) for row in rows if row.when]
+        return [
+            Slot(row.account, occurrence, row.when, row.is_soon)
+            for row in self.new_rows
+            if row.when
+        ]
 
     def new_sequence(self) -> Sequence:
         return Sequence(

@@ -131,13 +131,12 @@ def _next_url(release: Release, saved: Saved) -> str:
 
 
 def _report(request: HttpRequest, sheet: Sheet, saved: Saved) -> None:
-    waiting = len(sheet.timing.added) - len(sheet.timing.slots())
     if saved.submitted:
         said = "Submitted for review. Nothing goes out until an approver has armed it."
     elif sheet.timing.submitting:
         said = "Saved. This sequence has nothing that needs review."
-    elif waiting:
-        said = "Draft saved. Its accounts are planned once they have a time, or when you submit."
+    elif sheet.timing.untimed:
+        said = "Draft saved. Its accounts are planned once they have a time."
     else:
         said = "Saved."
     messages.success(request, said)
