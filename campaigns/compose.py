@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from campaigns.mentions import mentions_plain, mentions_replace
 from campaigns.models import Placement, Release, Rendering
+from campaigns.models.digests import DigestItem
 from campaigns.tracking import link_tag, links_tag, links_to
-from channels.content import Card, Content, Picture, Video
+from channels.content import Card, Content, Entry, Picture, Video
 from channels.fitting import fitted, fitting_problems
 from channels.models import Account
 
@@ -58,7 +59,17 @@ def content_compose(
 def placement_content(placement: Placement) -> Content:
     """What the placement would send if it were armed now. Load it `with_copy()`."""
     release = placement.release
-    return content_compose(placement.rendering, release, release.files, placement.account)
+    content = content_compose(placement.rendering, release, release.files, placement.account)
+    is_digest = placement.sequence.kind == "digest"
+    return (
+        content.with_entries(entries) if is_digest and (entries := _entries(release)) else content
+    )
+
+
+def _entries(digests_own: Release) -> tuple[Entry, ...]:
+    items = DigestItem.objects.filter(digest__release=digests_own).shown()
+    rows = items.values_list("release__title", "release__proposition", "release__url")
+    return tuple(Entry(title, mentions_plain(idea).strip(), url) for title, idea, url in rows)
 
 
 def content_problems(content: Content, account: Account) -> list[str]:

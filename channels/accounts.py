@@ -20,6 +20,7 @@ from channels.logins import login_merge
 from channels.models import Account, Cause
 from channels.providers import provider_for
 from channels.providers.base import Provider
+from channels.providers.emails import EmailProvider
 from channels.providers.oauth import OAuthProvider
 from channels.providers.types import Login, Profile, Session
 from channels.signals import account_changed
@@ -88,6 +89,13 @@ def account_propose(
         answer = provider.guarded(partial(_subscribe, provider, account, answer))
     if isinstance(answer, Profile):
         proposal.profile = answer
+        if isinstance(provider, EmailProvider) and (
+            secret := answer.session.secrets.get("callback_secret")
+        ):
+            proposal.warnings.append(
+                f"Delivery reports go to {_callback_url(account)} and are signed with {secret} "
+                "Copy this secret now: it is not shown again."
+            )
         if issued:
             own = answer.session
             times = own.refresh_at or issued.refresh_at, own.expires_at or issued.expires_at
@@ -121,8 +129,12 @@ def account_refresh(account: Account) -> Failure | None:
     return answer if isinstance(answer, Failure) else None
 
 
+def _callback_url(account: Account) -> str:
+    return site_url(f"/callbacks/{account.callback_id}/")
+
+
 def _subscribe(provider: Provider, account: Account, profile: Profile) -> Profile:
-    extra = provider.subscribe(site_url(f"/callbacks/{account.callback_id}/"))
+    extra = provider.subscribe(_callback_url(account))
     secrets = {**profile.session.secrets, **extra.secrets}
     return replace(profile, session=replace(profile.session, secrets=secrets))
 

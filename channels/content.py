@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from django.core.files import File
@@ -68,6 +68,18 @@ class Card:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """One release in a digest."""
+
+    title: str
+    summary: str
+    url: str
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, [self.title, self.summary, self.url]))
+
+
+@dataclass(frozen=True)
 class Content:
     parts: tuple[str, ...]  # more than one makes a thread; media and card go with the first
     content_warning: str = ""
@@ -79,6 +91,16 @@ class Content:
     first_comment: bool = False  # the last part answers the first, and is no part of the thread
     title: str = ""  # a video's title, or an email's subject, on a network that has one
     url: str = ""  # the release's canonical URL, for a network that takes it apart from the text
+    entries: tuple[Entry, ...] = ()  # a digest's, which its text ends with
+
+    def with_entries(self, entries: tuple[Entry, ...]) -> Self:
+        text = "\n\n".join(filter(None, [self.parts[0].strip(), *map(str, entries)]))
+        return replace(self, parts=(text, *self.parts[1:]), entries=entries)
+
+    @property
+    def introduction(self) -> str:
+        """The text, less its entries."""
+        return self.parts[0].removesuffix("\n\n".join(map(str, self.entries))).strip()
 
     def is_comment(self, part: int) -> bool:
         return self.first_comment and 0 < part == len(self.parts) - 1
@@ -96,6 +118,7 @@ class Content:
             "pictures": [dict(vars(picture)) for picture in self.pictures],
             "card": self.card and asdict(self.card),
             "video": self.video and asdict(self.video),
+            "entries": [asdict(entry) for entry in self.entries],
         }
 
     @classmethod
@@ -106,4 +129,5 @@ class Content:
             video = Video(**{**video, "poster": video["poster"] and Picture(**video["poster"])})
         pictures = tuple(Picture(**picture) for picture in data["pictures"])
         built = {"parts": tuple(data["parts"]), "pictures": pictures, "card": card, "video": video}
-        return cls(**data | built)
+        entries = tuple(Entry(**entry) for entry in data.get("entries", ()))
+        return cls(**data | built | {"entries": entries})

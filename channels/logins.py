@@ -9,6 +9,7 @@ from channels import vault
 from channels.errors import FieldRefused
 from channels.models import Account
 from channels.providers.base import Provider
+from channels.providers.emails import REPORTS, EmailProvider
 from channels.providers.types import Login
 
 _OURS = ("callback_secret", "given")  # stored among the secrets, and never asked for
@@ -43,12 +44,17 @@ def login_merge(kind: type[Provider], existing: Account | None, given: Mapping[s
             (secrets if setting.secret else settings)[name] = value
         elif setting.required:
             raise FieldRefused(name, f"{kind.title} needs the {setting.label.lower()}.")
-    return Login(server, settings, secrets)
+    login = Login(server, settings, secrets)
+    if issubclass(kind, EmailProvider):
+        kind.login_check(login)
+    return login
 
 
 def _typed(kind: type[Provider], name: str, value: Any) -> str:
     if name not in (names := [setting.name for setting in kind.asks_for]):
         raise FieldRefused(name, f"{kind.title} has no such setting. It takes: {', '.join(names)}.")
+    if type(value) is bool and name == REPORTS.name:
+        return "yes" if value else "no"
     text = str(value) if type(value) is int and not name.endswith(("token", "server")) else value
     if not isinstance(text, str) or len(text) > 4000 or not text.strip().isprintable():
         raise FieldRefused(name, "This must be one line of text.")

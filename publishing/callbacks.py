@@ -1,11 +1,9 @@
 """A network's signed reports that a post was delivered, bounced or seen."""
 
-import json
 from collections.abc import Mapping
 from datetime import datetime
 
 from django.db.models import OuterRef, QuerySet, Subquery
-from standardwebhooks import Webhook, WebhookVerificationError
 
 from campaigns import clocks
 from campaigns.ledger import Changes, changing
@@ -13,8 +11,9 @@ from campaigns.models import Placement, RemotePost
 from campaigns.states import Delivery, Event
 from channels import vault
 from channels.actors import Actor
-from channels.errors import Refused
 from channels.models import Account
+from channels.providers import provider_for
+from channels.providers.reports import Reports
 from publishing.jobs import Job, Room
 from publishing.models import EarlyCallback
 from publishing.notices.addressing import AnotherTurn
@@ -24,35 +23,22 @@ MAX_BODY_BYTES = 64 * 1024
 # Only a stronger report changes anything, so neither repeats nor their order matter. A bounce
 # can follow a delivery, and a post that was seen has arrived whatever else was said.
 _WEAKEST_FIRST = [Delivery.NOT_REPORTED, Delivery.DELIVERED, Delivery.BOUNCED, Delivery.SEEN]
-_TYPES = {f"post.{delivery}": delivery for delivery in _WEAKEST_FIRST[1:]}
 _BATCH = 200
 
 
+def _reports(account: Account) -> Reports:
+    return getattr(provider_for(account.network), "reports", Reports())
+
+
 def callback_is_signed(account: Account, body: bytes, headers: Mapping[str, str]) -> bool:
-    if not (secret := vault.salvage(account.sealed).get("callback_secret")):
-        return False
-    try:
-        Webhook(secret).verify(body, dict(headers), json_parse=False)
-    except (WebhookVerificationError, ValueError):
-        return False
-    return True
+    secret = vault.salvage(account.sealed).get("callback_secret")
+    return bool(secret and _reports(account).is_signed(secret, body, headers))
 
 
 def callback_receive(account: Account, body: bytes) -> None:
-    try:
-        message = json.loads(body)
-        if not (delivery := _TYPES.get(message["type"])):
-            return
-        remote_id = message["data"]["post_id"]
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise Refused("The body must be JSON with `type` and `data.post_id`.") from None
-    if (
-        not isinstance(remote_id, str)
-        or not 0 < len(remote_id) <= 500
-        or not remote_id.isprintable()
-    ):
-        raise Refused("`data.post_id` must be one line of 1 to 500 characters.")
-
+    if not (report := _reports(account).read(body)):
+        return
+    remote_id, delivery = report.post_id, Delivery(report.delivery)
     if not (post := _posts(account.identity, remote_id).select_related("placement").first()):
         early = EarlyCallback(
             account=account, remote_id=remote_id, delivery=delivery, at=clocks.now()

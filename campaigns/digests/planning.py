@@ -1,2 +1,106 @@
+"""Preparing each period's digest: a draft for each of the rule's accounts, waiting for review."""
+
+from django.urls import reverse
+from django.utils import dateformat
+
+from campaigns import clocks
+from campaigns.clocks import When
+from campaigns.digests import gathering, periods
+from campaigns.editing import placement_plan, placements_revise, why_fixed
+from campaigns.ledger import Changes, changing
+from campaigns.models import Release, Rendering, ReviewNote, Sequence
+from campaigns.models.digests import Digest, DigestRule
+from campaigns.states import State
+from channels.actors import Actor
+from channels.addresses import site_url
+from channels.errors import Refused
+
+DIGESTS = Actor("digests")
+
+
 def digests_plan() -> bool:
-    return False
+    due = DigestRule.objects.filter(prepare_at__lte=clocks.now()).order_by("prepare_at")
+    if not (ids := list(due.values_list("pk", flat=True)[:2])):
+        return False
+    with changing(DIGESTS) as changes:
+        rule = rule_lock(ids[0])
+        if rule.prepare_at and rule.prepare_at <= changes.now:  # or another machine came first
+            _turn(changes, rule)
+    return len(ids) > 1
+
+
+def rule_lock(pk: int) -> DigestRule:
+    return DigestRule.objects.select_for_update(no_key=True).get(pk=pk)
+
+
+def _turn(changes: Changes, rule: DigestRule) -> None:
+    when = periods.time_after(rule, changes.now)
+    if periods.prepared_at(rule, when) <= changes.now:
+        early = rule.digests.filter(period=periods.period_of(rule, when)).first()
+        # One that was prepared early gets the latest releases, unless someone has decided on it.
+        undecided = not early or not early.placements.exclude(state=State.DRAFT).exists()
+        if undecided and not rule.sequence.archived:
+            digest_prepare(changes, rule, when)
+        when = periods.time_after(rule, when.instant)
+    rule.prepare_at = periods.prepared_at(rule, when)
+    rule.save(update_fields=["prepare_at"])
+
+
+def why_settled(digest: Digest) -> str:
+    """Why it can no longer change, or "" if it can."""
+    live = list(digest.placements.exclude(state=State.CANCELLED).defer("payload"))
+    if why := next(filter(None, map(why_fixed, live)), "" if live else "is cancelled"):
+        return why
+    return "did not go out, and has passed its releases on" if digest.closed else ""
+
+
+def require_open(digest: Digest) -> None:
+    list(digest.placements.locked().values("pk"))
+    if why := why_settled(digest):
+        raise Refused(f"“{digest}” {why}. Nothing was changed.")
+
+
+def digest_prepare(changes: Changes, rule: DigestRule, when: When) -> tuple[Digest | None, int]:
+    """The period's digest, unless it would be empty, and how many releases it gained."""
+    period = periods.period_of(rule, when)
+    if digest := rule.digests.filter(period=period).first():
+        require_open(digest)
+    elif not rule.accounts.exists():  # they have been deleted
+        return None, 0
+    lapsed = gathering.digests_lapsed(changes, rule, period)
+    returning, new = gathering.items_returning(lapsed), gathering.releases_new(rule)
+    gathering.digests_close(changes, lapsed)
+    if returning or new:
+        digest = digest or _digest_create(changes, rule, period, when)
+        gathering.items_add(digest, returning, new)
+        placements_revise(changes, digest.placements)
+        rule.gathered_to = changes.now
+    rule.empty_period = "" if digest else period
+    rule.save(update_fields=["gathered_to", "empty_period"])
+    return digest, len(returning) + len(new)
+
+
+def _digest_create(changes: Changes, rule: DigestRule, period: str, when: When) -> Digest:
+    release = Release.objects.create(
+        title=rule.subject.replace("{date}", dateformat.format(when.local, "j F Y"))[:300],
+        url=site_url(reverse("admin:campaigns_digestrule_period", args=[rule.pk, period])),
+    )
+    sequence = rule.sequence
+    # A new draft in a submitted sequence tells the approvers.
+    sequence.stage = Sequence.Stage.SUBMITTED
+    sequence.save(update_fields=["stage"])
+    sequence.notes.create(actor=changes.actor.name, act=ReviewNote.Act.SUBMITTED.value)
+    for account in rule.accounts.all():
+        rendering = Rendering.objects.create(
+            release=release, network=account.network, main=False, text=rule.introduction
+        )
+        placement = placement_plan(
+            changes,
+            sequence=sequence,
+            account=account,
+            rendering=rendering,
+            occurrence=period,
+            when=when,
+        )
+        placement.gap_seconds = int(rule.interval.total_seconds())
+    return Digest.objects.create(rule=rule, period=period, release=release)

@@ -11,6 +11,8 @@ from channels.errors import FieldRefused
 _TRANSLATED = [ipaddress.ip_network(net) for net in ("::/96", "64:ff9b:1::/48", "2002::/16")]
 # How a machine that has only IPv6 reaches every IPv4 server.
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
+# The sandbox's mail server listens this far above its web server.
+_SANDBOX_SMTP_OFFSET = 25
 
 
 def is_public(address: str) -> bool:
@@ -23,10 +25,15 @@ def is_public(address: str) -> bool:
     return ip.is_global and not ip.is_multicast
 
 
+def is_sandbox_mail(host: str, port: int) -> bool:
+    sandbox = settings.ONCEWARD_SANDBOX_PORT
+    return bool(sandbox) and (host, port) == ("127.0.0.1", sandbox + _SANDBOX_SMTP_OFFSET)
+
+
 def is_listed(host: str, port: int) -> bool:
     host = host.lower().strip("[]")
     names = {host, f"[{host}]", f"{host}:{port}", f"[{host}]:{port}"}
-    return not names.isdisjoint(settings.ONCEWARD_PRIVATE_HOSTS)
+    return not names.isdisjoint(settings.ONCEWARD_PRIVATE_HOSTS) or is_sandbox_mail(host, port)
 
 
 def server_url(typed: str, field: str = "server") -> str:

@@ -1,0 +1,55 @@
+"""What keeps a digest true after it is prepared: a check in review, and an eye on withdrawals."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.dispatch import receiver
+
+from campaigns.digests.planning import DIGESTS
+from campaigns.editing import placements_revise
+from campaigns.ledger import changing, entries_written
+from campaigns.models import LedgerEntry, Placement
+from campaigns.models.digests import Digest, DigestItem
+from campaigns.review import Batch, check
+from campaigns.review.reading import batches
+from campaigns.states import Event, State
+
+
+@check
+def _digests(batch: Batch) -> None:
+    releases = list({item.placement.release_id for item in batch.items.values()})
+    places = {
+        release: (sequence, period)
+        for ids in batches(releases)
+        for release, sequence, period in Digest.objects.filter(release__in=ids).values_list(
+            "release", "rule__sequence", "period"
+        )
+    }
+    for item in batch.items.values():
+        placement = item.placement
+        if not (place := places.get(placement.release_id)):
+            continue
+        if place != (placement.sequence_id, placement.occurrence):
+            item.errors.append("This is a digest, which goes out only once. Cancel this placement.")
+        elif not item.content.entries:
+            item.errors.append("This digest has no releases in it. Put one back, or cancel it.")
+
+
+@receiver(entries_written)
+def _withdrawn(entries: Sequence[LedgerEntry], **kwargs: Any) -> None:
+    """A withdrawal is never refused, not even for a digest that is being sent."""
+    releases = {e.placement.release_id for e in entries if e.event == Event.WITHDRAWN}
+    if not releases:
+        return
+    quoting = DigestItem.objects.filter(release__in=releases, left_out=False)
+    theirs = Placement.objects.filter(
+        release__in=list(quoting.values_list("digest__release", flat=True))
+    )
+    with changing(DIGESTS) as changes:
+        rest = []
+        for placement in theirs.locked():
+            if placement.state == State.SENDING:
+                changes.set(placement, outdated=True)  # which stops it, if this call leaves it unsent
+            else:
+                rest.append(placement.pk)
+        placements_revise(changes, Placement.objects.filter(pk__in=rest))

@@ -1,0 +1,1 @@
+"""Email: its HTML, its message, and the SMTP client."""
