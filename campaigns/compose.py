@@ -7,7 +7,7 @@ from campaigns.models import Placement, Release, Rendering
 from campaigns.models.digests import DigestItem
 from campaigns.tracking import link_tag, links_tag, links_to
 from channels.content import Card, Content, Entry, Picture, Video
-from channels.fitting import fitted, fitting_problems
+from channels.fitting import fitted, fitting_problems, pictures_fitted
 from channels.models import Account
 
 
@@ -47,7 +47,7 @@ def content_compose(
         content_warning=rendering.content_warning,
         language=rendering.language,
         visibility=str(rendering.visibility),
-        pictures=tuple(fitted(picture, can) for picture in pictures) if attached else (),
+        pictures=pictures_fitted(pictures, can) if attached else (),
         card=card,
         video=fitted(video, can) if video and attached else None,
         first_comment=bool(rendering.first_comment.strip()),

@@ -104,7 +104,9 @@ def account_propose(
         # An account must be easy to switch off when its server is down or its token is dead.
         proposal.warnings.append(f"Saved as switched off, but not checked. {answer.reason}")
     else:
-        secret = next((s.name for s in kind.asks_for if s.secret and s.required), "server")
+        secrets = sorted((s for s in kind.asks_for if s.secret), key=lambda s: not s.required)
+        asked = secrets and (secrets[0].required or issubclass(kind, EmailProvider))
+        secret = secrets[0].name if asked else "server"
         raise FieldRefused(secret if isinstance(answer, Credential) else "server", answer.reason)
     return proposal
 

@@ -49,7 +49,9 @@ def _withdrawn(entries: Sequence[LedgerEntry], **kwargs: Any) -> None:
         rest = []
         for placement in theirs.locked():
             if placement.state == State.SENDING:
-                changes.set(placement, outdated=True)  # which stops it, if this call leaves it unsent
+                changes.set(
+                    placement, outdated=True
+                )  # which stops it, if this call leaves it unsent
             else:
                 rest.append(placement.pk)
         placements_revise(changes, Placement.objects.filter(pk__in=rest))
