@@ -71,8 +71,8 @@ def test_the_weeks_releases_go_out_once_as_one_approved_email(
     DigestRule.objects.update(reprises=True)
     assert prepared(week=1) is None
     assert DigestRule.objects.get().empty_period == "2031-W11"
+    item = DigestItem.objects.first()
     with pytest.raises(IntegrityError), transaction.atomic():
-        item = DigestItem.objects.first()
         DigestItem.objects.create(rule=item.rule, digest=item.digest, release=salt, position=9)
 
 

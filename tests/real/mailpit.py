@@ -39,8 +39,9 @@ class Mailpit(Server):
         return [INSTALLED / "mailpit" / "bin" / "mailpit", *options.split()], {}
 
     def add_account(self, port=None):
+        scheme = "smtps" if self.tls == "tls" else "smtp"
         return {
-            "server": f"{'smtps' if self.tls == 'tls' else 'smtp'}://127.0.0.1:{port or self.smtp_port}",
+            "server": f"{scheme}://127.0.0.1:{port or self.smtp_port}",
             "username": "desk",
             "password": self.password,
             "from_address": "desk@example.test",
