@@ -6,7 +6,7 @@ from campaigns.digests.editing import rule_prepare_now
 from campaigns.models.digests import DigestRule
 from tests.browser import chromium, faults, log_in
 
-FORM = {"name": "Daily", "at": "07:30", "zone": "Asia/Kathmandu", "subject": "Today"}
+FORM = {"name": "Daily", "weekday": "", "at": "07:30", "zone": "Asia/Kathmandu", "subject": "Today"}
 
 
 def test_an_editor_adds_a_rule_and_is_told_what_is_wrong(client, editor, rule):
