@@ -129,5 +129,5 @@ class Content:
             video = Video(**{**video, "poster": video["poster"] and Picture(**video["poster"])})
         pictures = tuple(Picture(**picture) for picture in data["pictures"])
         built = {"parts": tuple(data["parts"]), "pictures": pictures, "card": card, "video": video}
-        entries = tuple(Entry(**entry) for entry in data.get("entries", ()))
-        return cls(**data | built | {"entries": entries})
+        built["entries"] = tuple(Entry(**entry) for entry in data.get("entries", ()))
+        return cls(**data | built)

@@ -1,5 +1,7 @@
 """Preparing each period's digest: a draft for each of the rule's accounts, waiting for review."""
 
+from django.contrib.admin.models import ADDITION, LogEntry
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import dateformat
 
@@ -85,6 +87,7 @@ def _digest_create(changes: Changes, rule: DigestRule, period: str, when: When) 
         title=rule.subject.replace("{date}", dateformat.format(when.local, "j F Y"))[:300],
         url=site_url(reverse("admin:campaigns_digestrule_period", args=[rule.pk, period])),
     )
+    _credit_writer(rule, release)
     sequence = rule.sequence
     # A new draft in a submitted sequence tells the approvers.
     sequence.stage = Sequence.Stage.SUBMITTED
@@ -104,3 +107,12 @@ def _digest_create(changes: Changes, rule: DigestRule, period: str, when: When) 
         )
         placement.gap_seconds = int(rule.interval.total_seconds())
     return Digest.objects.create(rule=rule, period=period, release=release)
+
+
+def _credit_writer(rule: DigestRule, release: Release) -> None:
+    """Where a second person must arm, whoever last wrote the rule's words is their author."""
+    saves = LogEntry.objects.filter(content_type__model="digestrule", object_id=str(rule.pk))
+    words = Q(action_flag=ADDITION) | Q(change_message__regex="Subject|Introduction")
+    if last := saves.filter(words).order_by("pk").last():
+        message = "Wrote its subject and introduction, in its rule."
+        LogEntry.objects.log_actions(last.user_id, [release], ADDITION, message)

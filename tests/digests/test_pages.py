@@ -2,7 +2,9 @@ import pytest
 from django.urls import reverse
 
 from campaigns.admin.digests import digest_url
+from campaigns.arming import NotArmed, sequences_arm
 from campaigns.digests.editing import rule_prepare_now
+from campaigns.models import Sequence
 from campaigns.models.digests import DigestRule
 from tests.browser import chromium, faults, log_in
 
@@ -19,6 +21,19 @@ def test_an_editor_adds_a_rule_and_is_told_what_is_wrong(client, editor, rule):
     daily = DigestRule.objects.get(sequence__name="Daily")
     assert (daily.weekday, str(daily.prepare_at)) == (None, "2031-03-03 22:45:00+00:00")
     assert "Every day at 07:30" in client.get(reverse("admin:campaigns_digestrule_changelist")).text
+
+
+def test_the_writer_of_a_rule_is_no_second_person(
+    client, settings, approver, editor, rule, publish
+):
+    publish("Tides")
+    client.force_login(approver)
+    form = FORM | {"accounts": [rule.accounts.get().pk], "hours_ahead": 3}
+    client.post(reverse("admin:campaigns_digestrule_change", args=[rule.pk]), form)
+    rule_prepare_now(rule, editor)
+    settings.ONCEWARD_SECOND_PERSON = True
+    with pytest.raises(NotArmed, match="second person"):
+        sequences_arm(Sequence.objects.filter(name="Daily"), approver, accept_warnings=True)
 
 
 def test_a_viewer_sees_it_and_changes_nothing(client, viewer, editor, rule, publish):

@@ -69,7 +69,7 @@ class Session(socketserver.StreamRequestHandler):
         except ValueError:
             return "501 5.5.2 Cannot decode the response"
         account = net.accounts.get(name)
-        if net.begin_call("login", account and account.name, "AUTH")[1]:
+        if net.begin_call("login", name if account else None, "AUTH")[1]:
             return "454 4.7.0 Temporary authentication failure"
         if not account or account.dialect != api.name or password not in account.tokens:
             return "535 5.7.8 Authentication credentials invalid"
