@@ -48,33 +48,40 @@ def address_clean(typed: str) -> str:
     return url
 
 
-def _joined(base: str, link: str) -> str:
+def address_join(base: str, link: str) -> str:
     with suppress(ValueError):
         if link and _is_address(url := urljoin(base, link.strip().replace(" ", "%20"))):
             return url
     return ""
 
 
-def address_fetch(url: str, accept: str) -> tuple[str, http.Reply]:
+def address_follow(url: str, headers: dict[str, str]) -> tuple[str, http.Reply]:
     """Where the address ends up, and its reply. Each hop is a call of its own, and so guarded."""
     until = http.ticks() + SECONDS
     for _ in range(_HOPS + 1):
         seconds = max(until - http.ticks(), 0.01)
         try:
-            reply = http.request(
-                "GET", url, headers={"Accept": accept}, seconds=seconds, keep_alive=False
-            )
+            reply = http.request("GET", url, headers=headers, seconds=seconds, keep_alive=False)
         except Failure as failure:
             raise Refused(failure.reason) from None
-        if reply.status == 200:
+        if reply.status not in (301, 302, 303, 307, 308):
             return url, reply
         host = urlsplit(url).netloc
-        if reply.status not in (301, 302, 303, 307, 308):
-            raise Refused(f"{host} answered with an error ({reply.status}).")
         location = reply.headers.get("Location", "").encode("latin-1").decode(errors="replace")
-        if not (url := _joined(url, location)):
+        if not (url := address_join(url, location)):
             raise Refused(f"{host} redirects to something that is not a web address.")
     raise Refused(f"The address redirects more than {_HOPS} times.")
+
+
+def reply_refusal(url: str, reply: http.Reply) -> Refused:
+    return Refused(f"{urlsplit(url).netloc} answered with an error ({reply.status}).")
+
+
+def address_fetch(url: str, accept: str) -> tuple[str, http.Reply]:
+    url, reply = address_follow(url, {"Accept": accept})
+    if reply.status != 200:
+        raise reply_refusal(url, reply)
+    return url, reply
 
 
 def webpage_read(typed: str) -> WebPage:
@@ -108,19 +115,22 @@ def webpage_read(typed: str) -> WebPage:
         return Truncator(next((said[name] for name in names if name in said), "")).chars(limit)
 
     return WebPage(
-        url=link_untagged(_joined(url, first("canonical", "og:url")) or url),
+        url=link_untagged(address_join(url, first("canonical", "og:url")) or url),
         title=first("og:title", "twitter:title", "<title>", limit=300),
         summary=first("og:description", "twitter:description", "description", limit=1000),
-        picture_url=_joined(url, first("og:image", "og:image:url", "twitter:image")),
+        picture_url=address_join(url, first("og:image", "og:image:url", "twitter:image")),
         picture_alt=first("og:image:alt", "twitter:image:alt", limit=1000),
     )
 
 
+def picture_fetch(url: str, title: str) -> ContentFile:
+    _, reply = address_fetch(url, "image/jpeg,image/png,image/*")
+    return ContentFile(reply.body, name=f"{title.replace('/', ' ')[:150] or 'Picture'}.picture")
+
+
 def webpage_picture(page: WebPage) -> Asset:
     """Its picture, put in the library."""
-    _, reply = address_fetch(page.picture_url, "image/jpeg,image/png,image/*")
-    name = f"{page.title.replace('/', ' ')[:150] or 'Picture'}.picture"
-    return asset_store(ContentFile(reply.body, name=name), page.picture_alt)
+    return asset_store(picture_fetch(page.picture_url, page.title), page.picture_alt)
 
 
 def release_at(url: str) -> Release | None:

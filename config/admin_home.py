@@ -13,6 +13,7 @@ from campaigns.pauses.covers import covers_load, uncovered
 from campaigns.states import State
 from channels.models import Account
 from config import admin_needs
+from config.admin_errands import errand_groups
 from publishing import health
 from publishing.models import Heartbeat
 
@@ -24,6 +25,7 @@ def home_context(request: HttpRequest) -> dict[str, Any]:
     context: dict[str, Any] = {
         "now": now,
         "date": now.astimezone(ZoneInfo(viewer_zone(request))).date(),
+        "errand_groups": errand_groups(request.user),
     }
     if request.user.has_perm("campaigns.view_sequence"):
         context["sequence_groups"] = admin_needs.sequence_groups()

@@ -9,10 +9,9 @@ from django.db.models import Count, Min, QuerySet, prefetch_related_objects
 from campaigns.models import Placement, Sequence
 from campaigns.states import State, Verified
 from channels.models import Account, Cause
+from config.admin_errands import COUNTED, SHOWN, errand_count
 from publishing.models.withdrawals import Takedown
 
-SHOWN = 5
-COUNTED = 100  # the bar stops at 99+
 # Archiving or withdrawing is how a person says that these have been seen to.
 _OPEN = {"sequence__archived": False, "release__archived": False, "withdrawn": False}
 _TROUBLES: dict[str, tuple[str, str, dict[str, Any]]] = {
@@ -88,7 +87,7 @@ def placement_groups() -> list[dict[str, Any]]:
 
 def waiting_count(user: Any) -> int:
     """One for each row that Today would have if it showed them all."""
-    count = 0
+    count = errand_count(user)
     if user.has_perm("campaigns.view_sequence"):
         waiting = _drafts().filter(sequence__stage__in=_STAGES).values("sequence").distinct()
         count += waiting[:COUNTED].count()

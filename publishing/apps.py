@@ -11,6 +11,7 @@ class PublishingConfig(AppConfig):
         from channels.signals import account_changed
         from publishing import checks  # noqa: F401
         from publishing.limits import limit_transactions
+        from publishing.notices import reminders  # noqa: F401
         from publishing.notices.events import account_report, entries_report
         from publishing.notices.reviews import drafts_report, note_report
         from publishing.takedowns import unwanted_follow_up

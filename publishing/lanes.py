@@ -31,6 +31,7 @@ from publishing.readback import readbacks_begin
 from publishing.reconciliation import reconciliations_begin
 from publishing.results import counts_begin
 from publishing.sending import anything_queued, sends_begin
+from publishing.watching import calendars_begin, feed_items_begin, feeds_begin, pages_begin
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +47,10 @@ QUIET_CHORES: list[Chore] = [  # behind due posts
     mails_begin,
     pings_begin,
     counts_begin,
+    calendars_begin,
+    pages_begin,
+    feeds_begin,
+    feed_items_begin,
 ]
 
 _TICK_SECONDS = 0.1

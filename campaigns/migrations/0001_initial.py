@@ -498,6 +498,49 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Feed",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("for_all", models.BooleanField(default=True, editable=False)),
+                ("url", models.CharField(blank=True, max_length=2000, verbose_name="address")),
+                ("enabled", models.BooleanField(default=True, verbose_name="switched on")),
+                ("validators", models.JSONField(default=dict, editable=False)),
+                ("check_at", models.DateTimeField(db_index=True, editable=False, null=True)),
+                ("read_at", models.DateTimeField(editable=False, null=True)),
+                ("failing_since", models.DateTimeField(editable=False, null=True)),
+                ("trouble", models.TextField(blank=True, editable=False)),
+                (
+                    "utm_campaign",
+                    models.CharField(blank=True, max_length=100, verbose_name="UTM campaign"),
+                ),
+                ("oldest", models.DateTimeField(editable=False, null=True)),
+                ("newest", models.DateTimeField(editable=False, null=True)),
+                (
+                    "accounts",
+                    models.ManyToManyField(blank=True, related_name="+", to="channels.account"),
+                ),
+                (
+                    "template",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="campaigns.sequencetemplate",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name", "pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="PageCheck",
             fields=[
                 (
@@ -762,6 +805,8 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("name", models.CharField(max_length=200)),
+                ("for_all", models.BooleanField(default=True, editable=False)),
                 ("url", models.CharField(blank=True, max_length=2000, verbose_name="address")),
                 ("enabled", models.BooleanField(default=True, verbose_name="switched on")),
                 ("validators", models.JSONField(default=dict, editable=False)),
@@ -769,7 +814,6 @@ class Migration(migrations.Migration):
                 ("read_at", models.DateTimeField(editable=False, null=True)),
                 ("failing_since", models.DateTimeField(editable=False, null=True)),
                 ("trouble", models.TextField(blank=True, editable=False)),
-                ("name", models.CharField(max_length=200)),
                 (
                     "kind",
                     models.CharField(
@@ -1244,6 +1288,68 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="FeedItem",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("id_key", models.CharField(db_index=True, max_length=32)),
+                ("url_key", models.CharField(db_index=True, max_length=32)),
+                ("title_key", models.CharField(db_index=True, max_length=32)),
+                ("url", models.CharField(max_length=2000)),
+                ("title", models.CharField(max_length=300)),
+                ("summary", models.TextField(blank=True)),
+                ("picture_url", models.CharField(blank=True, max_length=2000)),
+                ("picture_alt", models.TextField(blank=True)),
+                ("seen_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("old", "Back catalogue"),
+                            ("known", "Already seen"),
+                            ("new", "Being drafted"),
+                            ("drafted", "Drafted"),
+                            ("held", "Held"),
+                            ("ignored", "Ignored"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("note", models.TextField(blank=True)),
+                ("is_open", models.BooleanField(db_index=True, default=False)),
+                ("due_at", models.DateTimeField(db_index=True, null=True)),
+                (
+                    "feed",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="items",
+                        to="campaigns.feed",
+                    ),
+                ),
+                (
+                    "release",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="campaigns.release",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("feed", "id_key", "url_key"), name="one_item_per_entry"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="DigestItem",
             fields=[
                 (
@@ -1466,6 +1572,10 @@ class Migration(migrations.Migration):
                 fields=["prepare_at"],
                 name="to_prepare",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="feed",
+            constraint=models.UniqueConstraint(fields=("url",), name="one_feed_per_url"),
         ),
         migrations.AddIndex(
             model_name="slotrecord",

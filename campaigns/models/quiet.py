@@ -1,12 +1,13 @@
 """What can make a time, or an approval, a bad one."""
 
+from calendar import day_abbr
+
 from django.db import models
 from django.db.models import Q
 
 from campaigns.models.placements import Sequence
 from campaigns.models.releases import Release
 from campaigns.models.sources import Source
-from channels.models import Account
 
 
 class QuietTime(Source):
@@ -19,9 +20,7 @@ class QuietTime(Source):
         HOURS = "hours", "Quiet hours"
         CALENDAR = "calendar", "Calendar"
 
-    name = models.CharField(max_length=200)
     kind = models.CharField(max_length=10, choices=Kind, editable=False)
-    accounts = models.ManyToManyField(Account, blank=True, related_name="+")  # none is all
     zone = models.CharField(max_length=64, blank=True)  # empty is each account's own
 
     starts = models.CharField(max_length=26, blank=True)  # a period's, in ISO 8601 with no offset
@@ -38,8 +37,19 @@ class QuietTime(Source):
     class Meta:
         ordering = ["name", "pk"]
 
-    def __str__(self) -> str:
-        return self.name
+    @property
+    def kind_name(self) -> str:
+        return self.get_kind_display().lower()
+
+    @property
+    def outline(self) -> str:
+        zone = self.zone or "each account's zone"
+        if self.kind == self.Kind.CALENDAR:
+            return f"Calendar from {self.host}" if self.url else "Uploaded calendar"
+        if self.kind == self.Kind.PERIOD:
+            return f"{self.starts} to {self.ends}".replace("T", " ") + f" in {zone}"
+        days = ", ".join(day_abbr[d] for d in self.weekdays) if len(self.weekdays) < 7 else "Daily"
+        return f"{days}, {self.from_time:%H:%M} to {self.until_time:%H:%M} in {zone}"
 
 
 class CalendarFile(models.Model):

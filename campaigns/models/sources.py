@@ -2,10 +2,15 @@ from urllib.parse import urlsplit
 
 from django.db import models
 
+from channels.models import Account
+
 
 class Source(models.Model):
     """A document that is read again and again: see `campaigns.sources`."""
 
+    name = models.CharField(max_length=200)
+    accounts = models.ManyToManyField(Account, blank=True, related_name="+")
+    for_all = models.BooleanField(default=True, editable=False)  # and for those added later
     url = models.CharField("address", max_length=2000, blank=True)
     enabled = models.BooleanField("switched on", default=True)
     validators = models.JSONField(default=dict, editable=False)  # a conditional request's headers
@@ -16,6 +21,9 @@ class Source(models.Model):
 
     class Meta:
         abstract = True
+
+    def __str__(self) -> str:
+        return self.name
 
     @property
     def host(self) -> str:

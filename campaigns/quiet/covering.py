@@ -63,7 +63,7 @@ class Quiet:
         """An approver accepts these very words, so they hold no times that an edit could shift."""
         found = []
         for quiet in self.times:
-            if account.pk not in (self._accounts.get(quiet.pk) or [account.pk]):
+            if not quiet.for_all and account.pk not in self._accounts[quiet.pk]:
                 continue
             wall = instant.astimezone(ZoneInfo(quiet.zone or account.zone)).replace(tzinfo=UTC)
             if quiet.kind == QuietTime.Kind.HOURS and _in_hours(quiet, wall):

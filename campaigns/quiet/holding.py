@@ -6,7 +6,6 @@ from datetime import timedelta
 
 from django.db.models import Q
 
-from campaigns import clocks
 from campaigns.ledger import Changes, changing
 from campaigns.models import LedgerEntry, Placement, Sequence
 from campaigns.models.quiet import QuietTime

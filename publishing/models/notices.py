@@ -4,11 +4,15 @@ Rows that are written in a placement's transaction have no foreign key constrain
 checked at the commit, where a failure would undo the placement too.
 """
 
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
 from campaigns.models import Placement, ReviewNote, Sequence
+from campaigns.models.feeds import Feed
+from campaigns.models.quiet import QuietTime
 from campaigns.states import Delivery
 from channels.models import Account
 
@@ -95,6 +99,14 @@ class Mailbox(models.Model):
         return self.address or "nobody"
 
 
+_LOOSE: dict[str, Any] = {
+    "related_name": "+",
+    "null": True,
+    "db_constraint": False,
+    "db_index": False,
+}
+
+
 class Notice(models.Model):
     """Something to tell people. When it falls due, it is replaced by a copy for each mailbox."""
 
@@ -111,10 +123,14 @@ class Notice(models.Model):
         MISSED = "missed", "Missed posts"
         BLOCKED = "blocked", "Blocked posts"
         GONE = "gone", "Posts gone from the network"
+        STILL_UP = "still_up", "Withdrawn posts that are still up"
         WAITING = "waiting", "Waiting for review"
+        LOOK_AGAIN = "look_again", "Sequences to look at again"
         SENT_BACK = "sent_back", "Sent back to you"
         COMMENTED = "commented", "New comments"
         EXPIRING = "expiring", "Credentials that expire within a week"
+        CALENDAR_BROKEN = "calendar_broken", "Calendars that cannot be read"
+        FEED_BROKEN = "feed_broken", "Feeds that cannot be read"
         ENDPOINT_FAILING = "endpoint_failing", "Failing webhook endpoints"
         ENDPOINT_GONE = "endpoint_gone", "Webhook endpoints that were switched off"
         GIVEN_UP = "given_up", "Endpoints with webhooks given up"
@@ -124,41 +140,13 @@ class Notice(models.Model):
     mailbox = models.ForeignKey(
         Mailbox, models.CASCADE, null=True, related_name="notices", db_index=False
     )
-    placement = models.ForeignKey(
-        Placement,
-        models.DO_NOTHING,
-        related_name="+",
-        null=True,
-        db_constraint=False,
-        db_index=False,
-    )
-    account = models.ForeignKey(
-        Account, models.DO_NOTHING, related_name="+", null=True, db_constraint=False, db_index=False
-    )
-    endpoint = models.ForeignKey(
-        WebhookEndpoint,
-        models.DO_NOTHING,
-        related_name="+",
-        null=True,
-        db_constraint=False,
-        db_index=False,
-    )
-    sequence = models.ForeignKey(
-        Sequence,
-        models.DO_NOTHING,
-        related_name="+",
-        null=True,
-        db_constraint=False,
-        db_index=False,
-    )
-    note = models.ForeignKey(
-        ReviewNote,
-        models.DO_NOTHING,
-        related_name="+",
-        null=True,
-        db_constraint=False,
-        db_index=False,
-    )
+    placement = models.ForeignKey(Placement, models.DO_NOTHING, **_LOOSE)
+    account = models.ForeignKey(Account, models.DO_NOTHING, **_LOOSE)
+    endpoint = models.ForeignKey(WebhookEndpoint, models.DO_NOTHING, **_LOOSE)
+    sequence = models.ForeignKey(Sequence, models.DO_NOTHING, **_LOOSE)
+    note = models.ForeignKey(ReviewNote, models.DO_NOTHING, **_LOOSE)
+    feed = models.ForeignKey(Feed, models.DO_NOTHING, **_LOOSE)
+    calendar = models.ForeignKey(QuietTime, models.DO_NOTHING, **_LOOSE)
     actor = models.CharField(max_length=150, blank=True)  # who did it, and so is not told
 
     class Meta:

@@ -7,12 +7,14 @@ from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.template.loader import render_to_string
 
 from campaigns.models import Placement, ReviewNote, Sequence
+from campaigns.quiet.second_looks import looks_waiting
 from campaigns.states import STOPPED, Event, State, Verified
 from channels.addresses import site_url
 from channels.models import Cause
 from channels.text import printable
 from publishing import health
 from publishing.models import Notice
+from publishing.models.withdrawals import Takedown
 from publishing.notices import waits
 from publishing.notices.events import DELIBERATE
 
@@ -28,6 +30,10 @@ _ADVICE = {
     Kind.MISSED: "These will not go out unless they are armed again.",
     Kind.GONE: "Onceward does not send these again.",
     Kind.WAITING: "These do not go out until they are armed.",
+    Kind.STILL_UP: "Their deletion was asked for. Delete each on the network, or mend its account.",
+    Kind.LOOK_AGAIN: "Their posts go on. Change or pause each, or say “Still fine” on Today.",
+    Kind.CALENDAR_BROKEN: "Their last events still count, but changes to them are not seen.",
+    Kind.FEED_BROKEN: "New items are not drafted until these can be read again.",
     Kind.SENT_BACK: "Change what was asked, then submit each again.",
     Kind.ENDPOINT_GONE: "A 410 asks for no more webhooks. Switch it on again if that was wrong.",
     Kind.GIVEN_UP: "Mend the receiver, then use “Send again” in the delivery log.",
@@ -38,7 +44,12 @@ def still_so(now: datetime) -> Q:
     """Leaves out what has mended. Whether publishing is still stalled is asked by `compose`."""
     drafts = Placement.objects.filter(sequence=OuterRef("sequence"), state=State.DRAFT)
     undecided = Q(Exists(drafts), sequence__archived=False)
+    long_ago = now - waits.lasting_failure()
     holds = {
+        Kind.STILL_UP: Q(placement__in=Takedown.objects.stuck().values("placement")),
+        Kind.LOOK_AGAIN: Q(sequence__in=looks_waiting().values("sequence")),
+        Kind.FEED_BROKEN: Q(feed__enabled=True, feed__failing_since__lte=long_ago),
+        Kind.CALENDAR_BROKEN: Q(calendar__enabled=True, calendar__failing_since__lte=long_ago),
         Kind.STALLED: Q(),
         Kind.COPY_FOUND: Q(),
         **{Kind(state.value): Q(placement__state=state) for state in STOPPED},
@@ -53,9 +64,7 @@ def still_so(now: datetime) -> Q:
         Kind.SENT_BACK: undecided & Q(sequence__stage=Sequence.Stage.SENT_BACK),
         Kind.COMMENTED: Q(),
         Kind.EXPIRING: Q(account__expires_at__lte=now + waits.EXPIRY_WARNING),
-        Kind.ENDPOINT_FAILING: Q(
-            endpoint__enabled=True, endpoint__failing_since__lte=now - waits.lasting_failure()
-        ),
+        Kind.ENDPOINT_FAILING: Q(endpoint__enabled=True, endpoint__failing_since__lte=long_ago),
         Kind.ENDPOINT_GONE: Q(endpoint__enabled=False),
         Kind.GIVEN_UP: Q(endpoint__host__isnull=False),  # it has not been deleted
     }
@@ -107,7 +116,7 @@ def _section(kind: Kind, current: QuerySet[Notice]) -> Section:
         problems = health.problems()
         return Section(kind, len(problems), [Line(problem, "", "") for problem in problems])
     subjects = current.filter(kind=kind).values(
-        "placement", "account", "endpoint", "sequence", "note"
+        "placement", "account", "endpoint", "sequence", "note", "feed", "calendar"
     )
     firsts = subjects.annotate(first=Min("pk")).order_by("first")
     shown = Notice.objects.filter(pk__in=[row["first"] for row in firsts[:_LINES]]).order_by("pk")
@@ -123,6 +132,15 @@ def _line(notice: Notice) -> Line:
         if notice.kind in (Kind.COPY_FOUND, Kind.GONE):  # one may have replaced the other's reason
             entries = placement.ledger.filter(event=Event(notice.kind))
             why = entries.values_list("reason", flat=True).last() or why
+        if notice.kind == Kind.STILL_UP:
+            stuck = Takedown.objects.stuck().filter(placement=placement).first()
+            why = f"{stuck.reason or placement.account.trouble_reason} {stuck.url}" if stuck else ""
+    elif source := notice.feed or notice.calendar:
+        what, why = f"“{source}”", source.trouble
+        page = f"campaigns/{source._meta.model_name}/{source.pk}"
+    elif (sequence := notice.sequence) and notice.kind == Kind.LOOK_AGAIN:
+        what, why = f"“{sequence}”", f"It was approved on {sequence.armed_at:%Y-%m-%d}."
+        page = f"campaigns/sequence/{sequence.pk}"
     elif sequence := notice.sequence:
         what, why = f"“{sequence}”", _about(sequence, notice.note)
         page, view = f"campaigns/sequence/{sequence.pk}", "review"

@@ -37,6 +37,8 @@ def recipients(notices: Sequence[Notice]) -> dict[Notice, set[str]]:
     def addresses(notice: Notice) -> set[str]:
         if notice.placement_id:
             return concerned[notice.placement_id] or approvers or operators
+        if notice.feed_id or notice.calendar_id:
+            return approvers | operators
         return operators or approvers
 
     of_review = [notice for notice in notices if notice.sequence_id]

@@ -1,4 +1,4 @@
-"""Once in each wider pass: warn of credentials that will expire, and prune what is old."""
+"""Once in each wider pass: warn of what has expired or got stuck, and prune what is old."""
 
 from datetime import datetime
 from functools import lru_cache
@@ -6,12 +6,14 @@ from functools import lru_cache
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
+from campaigns.feeds.drafts import drafts_close
 from campaigns.models import Placement
 from campaigns.states import State
 from channels.models import Account
 from publishing.jobs import Job, Room
 from publishing.models import EarlyCallback, Mark, Notice, WebhookDelivery, WebhookEndpoint
 from publishing.notices import waits
+from publishing.notices.reminders import looks_report, takedowns_report
 
 _BATCH = 2000
 
@@ -24,6 +26,9 @@ def upkeep(room: Room, due_by: datetime) -> list[Job]:
 @lru_cache(maxsize=1)
 def _once_for(passed_at: datetime) -> None:
     _warn_of_expiry(passed_at)
+    looks_report(passed_at)
+    takedowns_report(passed_at)
+    drafts_close()
     _prune(passed_at - waits.KEEP)
 
 

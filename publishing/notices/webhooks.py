@@ -3,18 +3,18 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Self
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
-from standardwebhooks import Webhook
 
 from campaigns import clocks
 from channels import http, vault
 from channels.failures import Failure, OperatorFault
+from channels.signing import signed_headers
 from channels.text import printable
 from publishing import timing
 from publishing.jobs import Job, Room
@@ -103,14 +103,9 @@ class WebhookJob(Job):
                 "Its URL or secret was encrypted with a key that this installation lacks. "
                 "Enter the URL again and replace the secret."
             )
-        message_id, body, now = self.delivery.message_id, self.delivery.body, datetime.now(UTC)
+        body = self.delivery.body
         keys = [stored["secret"], *still_signing(stored, self.started_at)]
-        headers = {
-            "Content-Type": "application/json",
-            "webhook-id": message_id,
-            "webhook-timestamp": str(int(now.timestamp())),
-            "webhook-signature": " ".join(Webhook(k).sign(message_id, now, body) for k in keys),
-        }
+        headers = signed_headers(self.delivery.message_id, body, keys)
         reply = http.request("POST", stored["url"], headers=headers, data=body.encode())
         text, url = reply.body[:8192].decode(errors="replace"), urlsplit(stored["url"])
         for secret in (url.query, url.path.strip("/")):  # an error page often quotes them

@@ -79,7 +79,8 @@ def test_withdrawn_and_paused_posts_are_not_troubles(editor, mastodon):
     assert Placement.objects.get(pk=held.pk).cause == "paused"
 
     page = visit(editor, "/")
-    assert "Nothing needs a person" in page.text
+    assert "Held by the pause" in page.text
+    assert "Today 1 waiting" in page.text
     assert waiting(page) is None
     assert "Withdrawn" in part(page, "posts")
     assert "under a pause are not going out" in page.text
