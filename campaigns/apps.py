@@ -12,6 +12,7 @@ class CampaignsConfig(AppConfig):
         from campaigns.blocking import account_sync
         from campaigns.quiet import warnings  # noqa: F401
         from campaigns.roles import roles_install
+        from campaigns.slots import reviewing, watching  # noqa: F401
         from campaigns.triggers import triggers_install
 
         account_changed.connect(account_sync)

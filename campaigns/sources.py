@@ -79,7 +79,7 @@ def source_settle(claimed: S, result: object) -> S | None:
 
 
 def act_record(user: Any, row: Model, flag: int, words: str = "") -> None:
-    LogEntry.objects.log_actions(user.pk, [row], flag, words, single_object=True)  # type: ignore[call-overload]
+    LogEntry.objects.log_actions(user.pk, [row], flag, words, single_object=True)
 
 
 def require_right(user: Person, verb: str, model: type[Model]) -> None:

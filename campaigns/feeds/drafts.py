@@ -98,7 +98,9 @@ def _seen_to() -> Q:
     # An editor who drops one account has not finished with the rest.
     wanted = placements.exclude(state=State.CANCELLED)
     all_cancelled = Q(Exists(placements)) & ~Q(Exists(wanted))
-    return Q(status=Status.DRAFTED) & (archived | all_cancelled | Exists(wanted.filter(handed_on)))
+    return Q(status=Status.DRAFTED) & (
+        archived | all_cancelled | Q(Exists(wanted.filter(handed_on)))
+    )
 
 
 def drafts_waiting() -> QuerySet[FeedItem]:

@@ -5,6 +5,7 @@
 
 import calendar
 import json
+import re
 import sys
 from datetime import UTC, date, datetime, time, timedelta
 from math import prod
@@ -46,7 +47,7 @@ def _rule_problem(rule: Any, start: datetime) -> str:
     # So it is tried from a year near that, which has the same calendar.
     february = calendar.monthrange(start.year, 2)
     year = next(y for y in range(9944, 9972) if calendar.monthrange(y, 2) == february)
-    endless = icalendar.vRecur({k: v for k, v in rule.items() if k not in ("COUNT", "UNTIL")})
+    endless: Any = icalendar.vRecur({k: v for k, v in rule.items() if k not in ("COUNT", "UNTIL")})
     dates = rrulestr(endless.to_ical().decode(), dtstart=start.replace(year=year, tzinfo=None))
     return "" if next(iter(dates), None) else "repeats on a date that never comes"
 
@@ -83,7 +84,11 @@ def occurrences_read(body: bytes, start: datetime, end: datetime) -> list[Occurr
     if b"END:VCALENDAR" not in body[-1000:].upper():
         raise Unreadable("The calendar is cut short: it does not end with END:VCALENDAR.")
     found: set[Occurrence] = set()
-    for part in icalendar.Calendar.from_ical(body, multiple=True):
+    unfolded = re.sub(rb"\n[ \t]", b"", b"\n".join(body.splitlines()))
+    tidy = b"\n".join(line.rstrip() for line in unfolded.splitlines())
+    if not (parts := icalendar.Calendar.from_ical(tidy, multiple=True)):
+        raise Unreadable("The calendar is cut short: a BEGIN has no END.")
+    for part in parts:
         for event in part.walk("VEVENT"):
             if problem := _event_problem(event):
                 raise Unreadable(f"The event “{_name(event)}” {problem}.")

@@ -9,6 +9,7 @@ from django.db.models import Q
 from campaigns.ledger import Changes, changing
 from campaigns.models import LedgerEntry, Placement, Sequence
 from campaigns.models.quiet import QuietTime
+from campaigns.models.slots import QueueItem
 from campaigns.quiet.covering import Quiet, spans_between
 from campaigns.states import ARMED, Event, State
 from channels.actors import Actor
@@ -53,6 +54,9 @@ def _turn(changes: Changes, quiet_time: QuietTime, after: list | None) -> tuple[
     new = spans_between(rows[0][2], rows[-1][2]).filter(since__gte=quiet_time.new_since)
     quiet, accounts = Quiet([quiet_time], new), Account.objects.in_bulk()
     covered = [pk for pk, account, instant in rows if quiet.reason(accounts[account], instant)]
+    # What waits in a queue passes over a quiet slot by itself.
+    queued = QueueItem.objects.filter(pk__in=covered, taken=None).values_list("pk", flat=True)
+    covered = list(set(covered) - set(queued))
     held = placements_hold(
         changes, covered, lambda p: quiet.reasons(accounts[p.account_id], p.instant)
     )

@@ -71,7 +71,7 @@ def test_what_needs_a_person(editor, network, mastodon, bluesky):
     assert [row for row in [*stopped, gone] if url(row) in needs] == stopped[:1]
 
 
-def test_withdrawn_and_paused_posts_are_not_troubles(editor, mastodon):
+def test_a_withdrawn_post_is_no_trouble_and_a_pause_is_one(editor, mastodon):
     put_in(armed(mastodon), State.PUBLISHED, verified="gone", withdrawn=True)
     held, later = armed(mastodon), armed(mastodon, at=LATER)
     pause_start(editor, "News")
@@ -80,8 +80,7 @@ def test_withdrawn_and_paused_posts_are_not_troubles(editor, mastodon):
 
     page = visit(editor, "/")
     assert "Held by the pause" in page.text
-    assert "Today 1 waiting" in page.text
-    assert waiting(page) is None
+    assert waiting(page) == "1"
     assert "Withdrawn" in part(page, "posts")
     assert "under a pause are not going out" in page.text
     assert url(later) not in page.markup

@@ -34,6 +34,11 @@ def test_events_as_publishers_write_them(event, spans):
     assert read(ics(event)) == spans
 
 
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r", b"  \n"])
+def test_line_ends_change_nothing(line_end):
+    assert read(ics(AT_NINE).replace(b"\n", line_end)) == ["03-04T09:00Z 03-04T10:00Z"]
+
+
 def test_a_series_keeps_its_local_time_and_its_exceptions():
     london = ";TZID=Europe/London:2031"
     body = ics(
