@@ -137,7 +137,7 @@ def sequence_cancel(
             open_ones = open_ones.exclude(state__in=STOPPED)
         if standing := Standing.of(sequence):
             list(open_ones.locked().values("pk"))  # placements first, as arming does
-            standing.end(changes.now)
+            standing.end()
         cancelled = left = 0
         for placement in open_ones.locked().with_copy():
             if not why_fixed(placement):

@@ -60,7 +60,7 @@ def _sweep(changes: Changes, version: str, after: int) -> int | None:
     # From a day back, as a time that has passed by the old rules may be still to come.
     waiting = Placement.objects.filter(
         state__in=_WAITING, instant__gt=changes.now - timedelta(days=1), parts_out=0
-    )
+    ).filter(queue_item__isnull=True)  # a queue re-times its own
     columns = ("pk", "local_time", "zone", "second", "instant")
     rows = list(waiting.filter(pk__gt=after).order_by("pk").values_list(*columns)[:_READ])
     stale = [pk for pk, *stored in rows if _corrected(changes.now, *stored)][:_MOVED]

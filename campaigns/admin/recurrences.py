@@ -50,7 +50,7 @@ class RecurrenceAdmin(PreviewingAdmin):
 
     @admin.display(description="Status")
     def status(self, recurrence: Recurrence) -> str:
-        if recurrence.ended_at:
+        if recurrence.is_over:
             return "Ended"
         if not recurrence.approval:
             return "Not approved yet"
@@ -80,7 +80,7 @@ class RecurrenceAdmin(PreviewingAdmin):
         context = {"title": str(row) if row.pk else "New recurrence", "form": form}
         context |= {"problems": problems, "status": row.pk and self.status(row)}
         try:
-            return context | ({} if row.ended_at else _coming(request, row, form.wish()))
+            return context | ({} if row.pk and row.is_over else _coming(request, row, form.wish()))
         except Refused as refusal:
             return context | {"doubts": refusal.problems}
 

@@ -1,7 +1,6 @@
-from datetime import datetime
-
 from django.db import models
 
+from campaigns import clocks
 from campaigns.models.placements import Sequence
 from campaigns.models.releases import Release, Rendering
 from campaigns.models.standing import Standing
@@ -35,6 +34,14 @@ class Recurrence(Standing):
         return Schedule(rule_parse(self.rrule), self.starts, self.time)
 
     @property
+    def is_over(self) -> bool:
+        """A withdrawal ends it, even if its release is then taken out of the archive."""
+        if self.ended_at or self.release.archived or self.sequence.archived:
+            return True
+        latest = self.sequence.placements.filter(rule_time__isnull=False).order_by("-rule_time")
+        return bool(latest.values_list("withdrawn", flat=True).first())
+
+    @property
     def words(self) -> str:
         schedule = self.schedule
         rule, times = schedule.rule, ", ".join(f"{at:%H:%M}" for at in schedule.times)
@@ -54,6 +61,6 @@ class Recurrence(Standing):
         found = ((self.release.rendering_for(account), account) for account in self.accounts.all())
         return [(rendering, account) for rendering, account in found if rendering]
 
-    def end(self, now: datetime) -> None:
-        self.plan_at, self.ended_at = None, self.ended_at or now
+    def end(self) -> None:
+        self.plan_at, self.ended_at = None, self.ended_at or clocks.now()
         self.save(update_fields=["plan_at", "ended_at"])

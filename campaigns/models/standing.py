@@ -1,4 +1,3 @@
-from datetime import datetime
 from typing import Any
 
 from django.db import models
@@ -34,7 +33,7 @@ class Standing(models.Model):
         """Every piece of copy that it may place."""
         raise NotImplementedError
 
-    def end(self, now: datetime) -> None:
+    def end(self) -> None:
         """Its whole sequence is being cancelled: make no more without another approval."""
         self.approval = None
         self.save(update_fields=["approval"])

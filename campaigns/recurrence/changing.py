@@ -87,7 +87,7 @@ def recurrence_change(recurrence: Recurrence, wish: Wish, user: Person) -> Outco
     )
     with changing(Actor.of(user)) as changes:
         recurrence = _locked(recurrence)
-        if recurrence.ended_at:
+        if recurrence.is_over:
             raise Refused(f"“{recurrence}” has ended. Begin a new recurrence instead.")
         while recurrence.plan_at and recurrence.plan_at <= changes.now:
             recurrence_advance(changes, recurrence)  # what the old rule owed is still accounted for

@@ -1,9 +1,13 @@
 """Keeping each recurrence planned over a rolling horizon, a whole period at a time."""
 
+import logging
 import time
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from itertools import count
+
+from django import db
+from django.db import transaction
 
 from campaigns import clocks
 from campaigns.editing import placement_cancel
@@ -17,6 +21,7 @@ from campaigns.standing import placement_copy
 from campaigns.states import State
 from channels.actors import Actor
 
+logger = logging.getLogger(__name__)
 RECURRENCE = Actor("recurrence")
 HORIZON = timedelta(days=14)
 _TURN_SECONDS = 0.05
@@ -26,21 +31,34 @@ def recurrences_plan() -> bool:
     stop = time.monotonic() + _TURN_SECONDS
     due = Recurrence.objects.filter(plan_at__lte=clocks.now()).order_by("plan_at")
     for pk in list(due.values_list("pk", flat=True)[:100]):
-        with changing(RECURRENCE) as changes:
+        with transaction.atomic():
             # With its release, which a change of copy and a withdrawal both lock.
             free = due.select_for_update(skip_locked=True, of=["self", "release"], no_key=True)
             if not (recurrence := free.select_related("release", "sequence").filter(pk=pk).first()):
                 continue
-            recurrence_advance(changes, recurrence)
-        if time.monotonic() > stop or (recurrence.plan_at and recurrence.plan_at <= changes.now):
+            _advance_or_wait(recurrence)
+        if time.monotonic() > stop or (recurrence.plan_at and recurrence.plan_at <= clocks.now()):
             return True
     return False
 
 
+def _advance_or_wait(recurrence: Recurrence) -> None:
+    try:
+        with changing(RECURRENCE) as changes:
+            recurrence_advance(changes, recurrence)
+    except (db.OperationalError, db.InterfaceError):
+        raise
+    except Exception:
+        # Or it would stay first in line, and no other would be planned.
+        logger.exception("Could not plan recurrence %s.", recurrence.pk)
+        recurrence.plan_at = clocks.now() + timedelta(minutes=10)
+        recurrence.save(update_fields=["plan_at"])
+
+
 def recurrence_advance(changes: Changes, recurrence: Recurrence) -> None:
     """Plan its next period. Call it with the recurrence locked."""
-    if recurrence.release.archived or recurrence.sequence.archived:
-        return recurrence.end(changes.now)
+    if recurrence.is_over:
+        return recurrence.end()
     since = recurrence.planned_to or recurrence.starts
     outlook = Outlook(recurrence, list(recurrence.accounts.all()), since, changes.now, past=True)
     periods, recurrence.plan_at = outlook.periods(list(outlook.placed)), None

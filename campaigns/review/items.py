@@ -40,6 +40,7 @@ class Item:
     errors: list[str] = field(default_factory=list)  # these stop arming
     warnings: list[Caution] = field(default_factory=list)  # these must be accepted
     nearby: list[Post] = field(default_factory=list)
+    note: str = ""  # shown beside its time, with nothing to accept
 
     def warn(
         self, heading: str, text: str, *, grave: bool = False, other: int | None = None

@@ -135,6 +135,16 @@ def test_rights_and_kinds(viewer, editor, approver, mastodon):
     assert "Ended. Cancelled" in visit(editor, url(rule)).send(end="").text
 
 
+def test_whoever_changed_a_rule_is_no_second_person(settings, editor, approver, mastodon):
+    settings.ONCEWARD_SECOND_PERSON = True
+    page = visit(editor, url(Recurrence, "add"))
+    page.send(release=make_release().pk, accounts=mastodon.pk, submit="")
+    rule = Recurrence.objects.get()
+    visit(approver, url(rule)).send(until="2099-01-01")
+    page = visit(approver, url(rule.sequence, "review")).send(act="arm", accept_warnings="on")
+    assert "approver wrote or edited its rule" in page.text
+
+
 def test_in_a_browser(live_server, editor, mastodon, bluesky):
     errors, release = [], make_release()
     addresses = [url(SequenceTemplate, "add"), url(release), url(Recurrence, "add")]

@@ -1,15 +1,18 @@
 import random
 import time as stopwatch
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import islice
 
 import pytest
 from dateutil.rrule import rrulestr
+from django.db import connection
 
 from campaigns.arming import sequences_arm
 from campaigns.editing import placement_cancel, release_revise
 from campaigns.ledger import changing
-from campaigns.models import Placement, Sequence
+from campaigns.models import Placement, Release, Sequence
 from campaigns.recurrence.changing import Wish, recurrence_change, recurrence_create, recurrence_end
 from campaigns.recurrence.periods import Schedule
 from campaigns.recurrence.planning import recurrences_plan
@@ -212,6 +215,7 @@ def test_ending_it_cancels_only_the_future(desk, how):
         sequence_cancel(desk.rule.sequence, desk.editor)
     else:
         release_withdraw(desk.rule.release, desk.editor)
+        Release.objects.update(archived=False)
     desk.go("03-17 10:00")
     assert live() == live("published") == ["03-02 09:00"]
     with pytest.raises(Refused, match="has ended"):
@@ -264,3 +268,46 @@ def test_a_viewer_can_do_none_of_it(desk, viewer):
     ):
         with pytest.raises(Refused, match="does not have the right"):
             act()
+
+
+def test_overlapping_planners_place_each_period_once(transactional_db, desk):
+    def plan(_):
+        try:
+            while recurrences_plan():
+                pass
+        finally:
+            connection.close()
+
+    desk.begin(DAILY)
+    desk.clock.shift(timedelta(days=20))
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(plan, range(3)))
+    assert len(live()) == len(set(live())) == 34
+
+
+def test_a_year_of_outages_and_changes_gives_each_week_one_post_at_most(desk, network):
+    zones = "America/New_York Australia/Sydney Australia/Lord_Howe America/Santiago Asia/Kathmandu"
+    accounts = [
+        desk.account,
+        *(connect(network, label=z[-4:].lower(), zone=z) for z in zones.split()),
+    ]
+    dice, now = random.Random(7), datetime(2027, 3, 1, 6)
+
+    def wish(day, hour):
+        return Wish(accounts, f"FREQ=WEEKLY;BYDAY={day}", date(2027, 3, 1), time(hour, 15))
+
+    rule = recurrence_create(make_release(), wish("SU", 2), desk.editor)
+    while now < datetime(2028, 3, 1):
+        desk.arm()
+        now += timedelta(hours=dice.choice([30, 100, 170, 900]))
+        desk.go(now.isoformat())
+        if dice.random() < 0.4:
+            asked = wish(dice.choice(["MO", "TH", "SU"]), dice.choice([0, 2, 23]))
+            recurrence_change(rule, asked, desk.approver)
+    weeks, kept = set(), Counter()
+    for p in Placement.objects.filter(instant__lt=datetime(2028, 3, 6, tzinfo=UTC)):
+        weeks.add(week := (p.account_id, p.when.local.isocalendar()[:2]))
+        kept[week] += p.state != State.CANCELLED
+        assert p.when.shown == p.when.local or "does not exist" in p.when.oddity
+    assert max(kept.values()) == 1
+    assert sum(week < (2028, 9) for _, week in weeks) == 6 * 52
