@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import Exists, Max, Min, OuterRef
+from django.db.models import Exists, F, Max, OuterRef
 
 from campaigns.editing import placement_cancel
 from campaigns.ledger import Changes
@@ -16,18 +16,27 @@ _LATEST = timedelta(days=31)  # how long after its instant it can be recorded as
 
 def releases_new(rule: DigestRule) -> list[int]:
     """Those that have gone out since it last gathered, in that order."""
-    out = Placement.objects.filter(state=State.PUBLISHED, withdrawn=False)
-    if sources := list(rule.sources.values_list("pk", flat=True)):
-        out = out.filter(account__in=sources)
+    sources = set(rule.sources.values_list("pk", flat=True))
     since = rule.gathered_to - _UNCOMMITTED
-    recent = out.filter(instant__gte=since - _LATEST, published_at__gte=since)
-    recent = recent.filter(release__archived=False, release__digest__isnull=True)
-    recent = recent.filter(~Exists(rule.items.filter(release=OuterRef("release"))))
+    recent = Placement.objects.filter(
+        ~Exists(rule.items.filter(release=OuterRef("release"))),
+        state=State.PUBLISHED,
+        instant__gte=since - _LATEST,
+        published_at__gte=since,
+        withdrawn=False,
+        release__archived=False,
+        release__digest__isnull=True,
+    )
+    if sources:
+        recent = recent.filter(account__in=sources)
     if not rule.reprises:
-        earlier = out.filter(release=OuterRef("release"), published_at__lt=since)
+        # With a state, or a plain account, SQLite would read their index and not the release's.
+        earlier = Placement.objects.filter(release=OuterRef("release"), published_at__lt=since)
+        if sources:
+            earlier = earlier.alias(on=F("account") + 0).filter(on__in=sources)
         recent = recent.filter(~Exists(earlier))
-    firsts = recent.values("release").annotate(first=Min("published_at"))
-    return [row["release"] for row in firsts.order_by("first", "release")]
+    rows = recent.order_by().values_list("published_at", "release")
+    return list(dict.fromkeys(release for _, release in sorted(rows)))
 
 
 def digests_lapsed(changes: Changes, rule: DigestRule, period: str) -> list[Digest]:
