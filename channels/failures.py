@@ -4,11 +4,11 @@ from datetime import timedelta
 
 
 class Failure(Exception):
-    """`reason` is shown to editors."""
+    """`reason` is shown to editors. With `forget_handles`, what was uploaded is of no more use."""
 
-    def __init__(self, reason: str) -> None:
+    def __init__(self, reason: str, *, forget_handles: bool = False) -> None:
         super().__init__(reason)
-        self.reason = reason
+        self.reason, self.forget_handles = reason, forget_handles
 
     def __str__(self) -> str:
         return self.reason
@@ -26,10 +26,6 @@ class RateLimit(Failure):
 
 class NotSent(Failure):
     """It provably did not publish."""
-
-    def __init__(self, reason: str, *, forget_handles: bool = False) -> None:
-        super().__init__(reason)
-        self.forget_handles = forget_handles
 
 
 class Rejected(Failure):

@@ -27,6 +27,7 @@ from publishing.notices.mail import mails_begin
 from publishing.notices.ping import pings_begin
 from publishing.notices.upkeep import upkeep
 from publishing.notices.webhooks import webhooks_begin
+from publishing.preparing import preparing_begin
 from publishing.readback import readbacks_begin
 from publishing.reconciliation import reconciliations_begin
 from publishing.results import counts_begin
@@ -40,6 +41,7 @@ Chore = Callable[[Room, datetime], Sequence[Job]]
 CHORES: list[Chore] = [reconciliations_begin, deletions_begin, webhooks_begin]
 QUIET_CHORES: list[Chore] = [  # behind due posts
     account_checks_begin,
+    preparing_begin,
     readbacks_begin,
     early_callbacks_apply,
     upkeep,

@@ -21,6 +21,7 @@ from channels.failures import (
 )
 from channels.models import Account, Cause
 from channels.providers.base import Provider
+from channels.providers.chunks import Advance
 from channels.providers.types import Post, Progress, Session, Sighting
 from publishing import timing
 from publishing.batch import Batch, batched
@@ -137,7 +138,13 @@ class _Outcome:
 
     def _progress(self, progress: Progress) -> None:
         handles = {**self.placement.handles, **progress.handles}
-        fields = {"handles": handles, "refreshed_at": None, "data": dict(progress.handles)}
+        fields: dict[str, Any] = {"handles": handles, "refreshed_at": None}
+        fields["data"] = dict(progress.handles)
+        if isinstance(progress, Advance):
+            if not self.placement.attempts:  # a replay's retries stay counted
+                fields["retries"] = 0
+            if progress.note:
+                self.changes.note(self.placement, Event.UPLOAD, progress.note)
         if progress.wait:
             self._wait(self.batch.now + timing.seconds(progress.wait), PROCESSING, **fields)
         else:
@@ -169,6 +176,10 @@ class _Outcome:
     def _failed(self, failure: Failure) -> None:
         if self.attempt.publishes and not isinstance(failure, Unknown | AlreadyExists):
             self.changes.set(self.placement, cleared_at=self.batch.now)
+        # An unanswered call is looked for by its handles.
+        if failure.forget_handles and (isinstance(failure, NotSent) or not self.job.is_replay):
+            self.changes.set(self.placement, handles={})
+        was_unsent = self.placement.cleared_at or self.placement.retries
         match failure:
             case Credential():
                 self._credential(failure)
@@ -177,8 +188,8 @@ class _Outcome:
             case RateLimit():
                 self._rate_limit(failure)
             # `failed` says that it is not out, which a look that could not be made cannot know.
-            case NotSent() if self.attempt.step != LOOK or self.placement.cleared_at:
-                self._retry(failure, forget_handles=failure.forget_handles)
+            case NotSent() if self.attempt.step != LOOK or was_unsent:
+                self._retry(failure)
             case _ if self.attempt.step == LOOK:
                 self._look_failed(failure)
             case Rejected() if self.attempt.step != REFRESH:
@@ -215,10 +226,8 @@ class _Outcome:
         self.account.save(update_fields=["held_until"])
         self._wait(until, failure.reason)
 
-    def _retry(self, failure: Failure, forget_handles: bool = False) -> None:
+    def _retry(self, failure: Failure) -> None:
         retries = self.placement.retries
-        if forget_handles:
-            self.changes.set(self.placement, handles={})
         if retries < timing.MAX_RETRIES:
             self._wait(
                 self.batch.now + timing.backoff(retries), failure.reason, retries=retries + 1

@@ -16,6 +16,7 @@ from channels.actors import Actor
 from channels.models import Account, Cause
 from publishing import timing
 from publishing.models import Attempt
+from publishing.preparations import preparations_tidy
 
 RECOVERY = Actor("recovery")
 
@@ -23,6 +24,7 @@ RECOVERY = Actor("recovery")
 def recover() -> None:
     _sweep()
     _unblock()
+    preparations_tidy()
 
 
 def placement_unanswered(

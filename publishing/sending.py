@@ -28,6 +28,7 @@ from publishing.heartbeats import process_name
 from publishing.jobs import Room, host_of
 from publishing.models import Attempt
 from publishing.outcomes import LOOK, REFRESH, SendJob
+from publishing.preparations import preparation_hand_over
 
 logger = logging.getLogger(__name__)
 
@@ -110,6 +111,9 @@ def _begin(
         return None
     if placement_hold(changes, placement, account, covers):
         return None
+    if now < placement.instant:  # it was moved after it had been claimed
+        changes.move(placement, State.SCHEDULED, Event.DEFERRED, "Its time has not come.")
+        return None
     if account.is_held(now):
         reason = "Waiting for the account's rate limit to end."
         changes.move(
@@ -135,6 +139,10 @@ def _begin(
         return attempt(
             LOOK, partial(provider.search_late, earlier, owned_ids(placement, earlier.since))
         )
+    if not preparation_hand_over(changes, placement):
+        return None
+    if placement.handles is not send.handles:
+        send = replace(send, handles=placement.handles)
     step = provider.next_step(send)
     return attempt(step.name, step.call, publishes=step.publishes)
 
@@ -142,7 +150,7 @@ def _begin(
 def _must_look(placement: Placement, provider: Provider, now: datetime) -> bool:
     """A late placement may have gone out already, if this database is a restored backup."""
     known_unsent_at = max(placement.since, placement.cleared_at or placement.since)
-    can_look = provider.recovery in (Recovery.SEARCH, Recovery.NATIVE_KEY)
+    can_look = provider.looks_back or provider.recovery in (Recovery.SEARCH, Recovery.NATIVE_KEY)
     return can_look and now - known_unsent_at > timing.LATE
 
 
@@ -165,7 +173,10 @@ def _attempt(
 ) -> SendJob:
     """The compare-and-set on the placement that makes this worker the one that sends."""
     request = settings.ONCEWARD_REQUEST_SECONDS
-    send_within, over_within = (request, 2 * request) if publishes else (timing.job_seconds(),) * 2
+    if publishes:
+        send_within, over_within = request, 2 * request
+    else:
+        send_within = over_within = timing.step_seconds(provider, send)
     attempt = Attempt(
         placement_id=placement.pk,
         account_id=placement.account_id,

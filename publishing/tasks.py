@@ -13,6 +13,7 @@ from django.conf import settings
 from publishing import pulse, timing
 from publishing.dispatcher import ring
 from publishing.lanes import Lane
+from publishing.preparing import anything_to_prepare
 from publishing.sending import anything_queued
 
 logger = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ LANES = 2
 def lane() -> None:
     pulse.current.task_started()
     started = time.monotonic()
-    with Lane() as running:
+    with _timed(started), Lane() as running:
         try:
             with _seat() as seated:
                 if not seated or pulse.current.draining:
@@ -35,12 +36,21 @@ def lane() -> None:
             logger.warning("The database cannot be used. The next pass rings again: %s", error)
             db.connection.close()
         # It must end by itself: django-q's timeout would kill calls in mid-flight.
-        running.drain(until=started + timing.task_timeout() - 0.3, recorded=_ring_if_queued)
+        running.drain(until=started + timing.task_timeout() - 0.3, recorded=_ring_if_more)
 
 
-def _ring_if_queued() -> None:
-    if anything_queued():
+def _ring_if_more() -> None:
+    if anything_queued() or anything_to_prepare():
         ring()
+
+
+@contextmanager
+def _timed(started: float) -> Iterator[None]:
+    token = timing.task_ends.set(started + timing.task_timeout())
+    try:
+        yield
+    finally:
+        timing.task_ends.reset(token)
 
 
 @contextmanager

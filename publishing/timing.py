@@ -1,15 +1,22 @@
 """The engine's durations, all derived from the six clocks that an operator can set."""
 
+import math
 import random
+import time
+from contextvars import ContextVar
 from datetime import datetime, timedelta
 
 from django.conf import settings
 
 from campaigns.models import Placement
+from channels.providers.base import Provider
+from channels.providers.types import Send
 
 # Past this, a placement is looked for before it is sent: the database may be a restored backup.
 LATE = timedelta(minutes=2)
 MAX_RETRIES = 3
+# When django-q would end this lane's task, on the monotonic clock.
+task_ends = ContextVar("task_ends", default=math.inf)
 
 
 def seconds(value: float) -> timedelta:
@@ -21,9 +28,16 @@ def task_timeout() -> float:
 
 
 def job_seconds() -> float:
-    """For all the calls of one upload or search."""
+    """For all the calls of one search, or one step that publishes nothing."""
     request = settings.ONCEWARD_REQUEST_SECONDS
     return max(request, min(4 * request, task_timeout() / 3))
+
+
+def step_seconds(provider: Provider, send: Send) -> float:
+    """A step with a large file has what is left of the task, less the time to record its answer."""
+    wanted = max(map(provider.upload_seconds, send.files.values()), default=0)
+    left = min(task_timeout(), task_ends.get() - time.monotonic()) - max(1, task_timeout() / 36)
+    return max(job_seconds(), min(wanted, left))
 
 
 def lane_seconds() -> float:

@@ -32,6 +32,8 @@ T = TypeVar("T")
 # How much further back than our own time a search looks, in case the server's clock is behind.
 CLOCK_SKEW = timedelta(minutes=5)
 _SLOWEST_UPLOAD = 50_000  # bytes a second
+_PLANNED_UPLOAD = 250_000
+_SPARE = timedelta(minutes=30)  # for retries, processing, and the wait for cron
 
 
 class Provider(ABC):
@@ -43,6 +45,8 @@ class Provider(ABC):
     defaults: ClassVar[Abilities]
     recovery: Recovery  # an account may have less than its network
     can_refresh: ClassVar[bool] = False
+    looks_back: ClassVar[bool] = False  # it needs a stored handle, save in `search_late`
+    keeps_uploads: ClassVar[timedelta] = timedelta()  # if stated, video is uploaded early
     finds_out: ClassVar[str] = ""  # for the docs: what follows an unanswered call
     met: ClassVar[str] = ""  # for the docs: the real server that the tests publish to, if any
 
@@ -97,6 +101,11 @@ class Provider(ABC):
     def next_step(self, send: Send) -> Step:
         """Choose, from the stored handles alone, the next call towards publishing this part."""
 
+    def head_start(self, content: Content) -> timedelta:
+        """How long before its time a post with a video may begin the steps that publish nothing."""
+        size = content.video.size if content.video else 0
+        return min(_SPARE + timedelta(seconds=size / _PLANNED_UPLOAD), self.keeps_uploads / 2)
+
     def search(self, send: Send, owned: Collection[str]) -> Sighting:
         """Look for this part, passing over the posts in `owned`, which are known to be others."""
         raise Unknown(f"{self.title} offers no way to look for a post.")
@@ -142,11 +151,15 @@ class Provider(ABC):
         try:
             return call()
         except Failure as failure:
-            failure.reason = printable(self._redact(failure.reason), 500)
+            failure.reason = self.shown(failure.reason)
             return failure
         except Exception:
             logger.error("%s", self._redact(traceback.format_exc()))
             return Unknown(f"{self.title}'s reply could not be understood.")
+
+    def shown(self, words: str) -> str:
+        """A server's words, fit for a person and the ledger."""
+        return printable(self._redact(words), 500)
 
     def _redact(self, text: str) -> str:
         for secret in self.login.secrets.values():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from channels import vault
 from channels.content import StoredFile
+from channels.providers.types import Progress
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,13 @@ class Chunk:
             yield piece[:left]
             if (left := left - len(piece)) <= 0:
                 return
+
+
+@dataclass(frozen=True)
+class Advance(Progress):
+    """More of the media has arrived, so that a long upload gets its three retries anew."""
+
+    note: str = ""  # for the placement's timeline
 
 
 def handle_seal(secret: str) -> str:

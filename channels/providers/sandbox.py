@@ -12,7 +12,7 @@ from channels.content import StoredFile
 from channels.failures import AlreadyExists, Credential, RateLimit, Rejected, Unknown
 from channels.http import Reply, file_body
 from channels.providers.base import Provider, count, segment, web_address
-from channels.providers.chunks import Chunk
+from channels.providers.chunks import Advance, Chunk
 from channels.providers.types import (
     Abilities,
     Counts,
@@ -91,7 +91,7 @@ class Sandbox(Provider):
             seconds=self.upload_seconds(chunk),
             **file_body(chunk),
         )
-        return Progress({name: {**upload, "received": int(self.required(reply, "received"))}})
+        return Advance({name: {**upload, "received": int(self.required(reply, "received"))}})
 
     def _draft(self, send: Send, uploads: list[str]) -> Progress:
         parent = send.parent.id if send.parent else None

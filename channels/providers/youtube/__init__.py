@@ -1,0 +1,3 @@
+from channels.providers.youtube.provider import YouTube
+
+__all__ = ["YouTube"]
