@@ -44,7 +44,8 @@ def _next(now: datetime) -> list[Placement]:
     if not ids or Placement.objects.filter(due_at__lte=now).exists():
         return []
     busy = rows.filter(busy_until__gt=now).values_list(Subquery(own.values("account")), flat=True)
-    candidates = Placement.objects.filter(pk__in=ids).exclude(account__in=list(busy))
+    timed = Placement.objects.filter(pk__in=ids, queue_item=None)  # a queue's time is an estimate
+    candidates = timed.exclude(account__in=list(busy))
     soonest: dict[int, Placement] = {}
     for placement in uncovered(candidates, covers_load()).select_related("account"):
         first = soonest.get(placement.account_id)

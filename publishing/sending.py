@@ -15,6 +15,7 @@ from campaigns import bulk
 from campaigns.blocking import backlog_hold, placement_hold
 from campaigns.models import Placement
 from campaigns.pauses.covers import Cover, covers_load
+from campaigns.slots.line import slot_give_back
 from campaigns.states import Event, State
 from channels import http
 from channels.failures import OperatorFault
@@ -126,7 +127,8 @@ def _begin(
     attempt = partial(_attempt, batch, placement, provider, send, started)
     must_look = _must_look(placement, provider, now)
     if not must_look and timing.out_of_time(placement, now):
-        changes.move(placement, State.MISSED, Event.MISSED, _missed(placement))
+        if not slot_give_back(changes, placement):
+            changes.move(placement, State.MISSED, Event.MISSED, _missed(placement))
         return None
     if account.needs_refresh(now) and not timing.just_refreshed(placement, now):
         if account.refreshing_until and account.refreshing_until > now:

@@ -131,6 +131,36 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Preparation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("approved", models.CharField(max_length=64)),
+                ("head_start", models.DurationField()),
+                ("handles", models.JSONField(default=dict)),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("ready", models.BooleanField(default=False)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("not_before", models.DateTimeField(null=True)),
+                ("busy_until", models.DateTimeField(null=True)),
+                (
+                    "placement",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="campaigns.placement",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Result",
             fields=[
                 ("likes", models.BigIntegerField(null=True)),

@@ -13,7 +13,7 @@ from campaigns.models import Placement
 from campaigns.pauses.stopping import pause_start
 from channels.content import Content, Video
 from channels.providers import PROVIDERS
-from channels.providers.types import Login, Send
+from channels.providers.types import Login, Post, Send, Step
 from channels.sandbox import Fault
 from channels.sandbox.simulators.youtube.google import Studio, videos
 from publishing import lanes, timing
@@ -202,6 +202,17 @@ def test_any_provider_may_start_early_within_how_long_it_keeps_uploads(network, 
     assert (len(network.uploads), network.count("publish")) == (2, 0)
     run(after=601)
     assert (len(network.uploads), fresh(placement).state) == (2, "published")
+
+
+def test_no_head_start_lets_a_step_that_publishes_run_early(network, run, monkeypatch):
+    step = Step("publish", lambda: Post(network.add_post("mastodon", "Out").id), publishes=True)
+    monkeypatch.setattr(PROVIDERS["mastodon"], "head_start", lambda *_: 600 * MINUTE)
+    monkeypatch.setattr(PROVIDERS["mastodon"], "next_step", lambda *_: step)
+    Shape("video").armed(connect(network), at=20 * MINUTE)
+    run(after=595, times=2)
+    assert (Preparation.objects.get().ready, network.posts()) == (True, [])
+    run(after=11)
+    assert len(network.posts()) == 1
 
 
 def test_a_claimed_post_that_is_put_off_does_not_go_early(network, db):
