@@ -30,10 +30,12 @@ class SignIn:
     network: str
     server: str
     redirect_uri: str
+    way: str = ""  # one of its provider's `other_ways`
     account_pk: int | None = None  # to reconnect; otherwise the next three describe a new one
     label: str = ""
     zone: str = ""
     enabled: bool = True
+    settings: dict[str, str] = field(default_factory=dict)  # such as the API's version
     verifier: str = field(default_factory=lambda: secrets.token_urlsafe(48), repr=False)
     began: float = field(default_factory=lambda: timezone.now().timestamp())
     offered: list[dict[str, Any]] = field(default_factory=list, repr=False)  # see `packed`
@@ -128,7 +130,13 @@ def _app(sign_in: SignIn) -> OAuthApp | None:
 
 
 def _app_key(sign_in: SignIn) -> dict[str, Any]:
-    return {name: getattr(sign_in, name) for name in ("network", "server", "redirect_uri")}
+    network = app_network(sign_in.network, sign_in.way)
+    return {"network": network, "server": sign_in.server, "redirect_uri": sign_in.redirect_uri}
+
+
+def app_network(network: str, way: str) -> str:
+    """What an app is stored under: each way of signing in has its own."""
+    return f"{network} {way}".strip()
 
 
 def _app_store(sign_in: SignIn, client_id: str, secret: str) -> OAuthApp:
@@ -139,7 +147,10 @@ def _app_store(sign_in: SignIn, client_id: str, secret: str) -> OAuthApp:
 def _provider(sign_in: SignIn, app: OAuthApp | None, **to_hide: str) -> OAuthProvider:
     if not (kind := oauth_provider(sign_in.network)):
         raise Refused(f"There is no signing in to {sign_in.network}.")
-    if not app:
-        return kind(Login(sign_in.server))
-    hidden = vault.salvage(app.sealed) | to_hide
-    return kind(Login(sign_in.server, {"client_id": app.client_id}, hidden))
+    login = Login(sign_in.server)
+    if app:
+        hidden = vault.salvage(app.sealed) | to_hide
+        login = Login(sign_in.server, {"client_id": app.client_id, **sign_in.settings}, hidden)
+    provider = kind(login)
+    provider.oauth = kind.other_ways.get(sign_in.way, kind.oauth)
+    return provider

@@ -8,7 +8,7 @@ from typing import Any
 
 from campaigns.models import Placement
 from campaigns.states import Event, State, Verified
-from channels.failures import Failure
+from channels.failures import Failure, Unpublished
 from channels.providers.types import Post, Send
 from publishing import timing
 from publishing.batch import Batch

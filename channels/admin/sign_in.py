@@ -19,6 +19,7 @@ from channels.admin.forms import NamingForm, refusals_on, setting_field
 from channels.errors import Refused
 from channels.models import Account, OAuthApp
 from channels.providers.oauth import CLIENT, Choice, OAuthProvider
+from channels.providers.types import Setting
 from channels.text import printable
 
 
@@ -29,13 +30,17 @@ def begin(
     if not (kind := oauth.oauth_provider(account.network if account else network)):
         raise Http404
     redirect_uri = _redirect_uri(request)
-    form = _form(request, kind, account)
+    way = kind.way_of(account.settings) if account else request.GET.get("way", "")
+    if way and way not in kind.other_ways:
+        raise Http404
+    form = _form(request, kind, way, account)
     if form.is_valid():
         with refusals_on(form):
             values: dict[str, Any] = form.cleaned_data
             client = [values.pop(setting.name, "") for setting in CLIENT]
-            values["server"] = http.server_url(values["server"])
-            sign_in = oauth.SignIn(kind.network, redirect_uri=redirect_uri, account_pk=pk, **values)
+            server = http.server_url(values.pop("server"))
+            values["settings"] = {s.name: values.pop(s.name) or s.default for s in _tunable(kind)}
+            sign_in = oauth.SignIn(kind.network, server, redirect_uri, way, pk, **values)
             return HttpResponseRedirect(oauth.oauth_begin(request.session, sign_in, *client))
     return _page(
         pages,
@@ -44,28 +49,37 @@ def begin(
         title=f"Reconnect {account}" if account else f"Add an account on {kind.title}",
         account=account,
         network=kind.title,
-        oauth=kind.oauth,
+        mark=Account(network=kind.network),
+        oauth=kind.other_ways.get(way, kind.oauth),
+        ways={"": kind.oauth, **kind.other_ways} if kind.other_ways and not account else {},
         redirect_uri=redirect_uri,
         form=form,
     )
 
 
-def _form(request: HttpRequest, kind: type[OAuthProvider], account: Account | None) -> forms.Form:
+def _tunable(kind: type[OAuthProvider]) -> list[Setting]:
+    """Asked beforehand, because a default such as a retired API version would stop the sign-in."""
+    return [s for s in kind.asks_for if s.default and not s.secret and s.name != "server"]
+
+
+def _form(
+    request: HttpRequest, kind: type[OAuthProvider], way: str, account: Account | None
+) -> forms.Form:
     form: Any = (forms.Form if account else NamingForm)(request.POST or None)
-    server = next(setting for setting in kind.asks_for if setting.name == "server")
+    server = setting_field(next(s for s in kind.asks_for if s.name == "server"), account)
+    tunable = {s.name: setting_field(replace(s, required=False), account) for s in _tunable(kind)}
     if not kind.oauth.guide:
-        form.fields = {"server": setting_field(server, account), **form.fields}
+        form.fields = {"server": server, **form.fields, **tunable}
         return form
     client_id, secret = (setting_field(setting, None) for setting in CLIENT)
     client_id.required = True
-    if app := OAuthApp.objects.filter(network=kind.network).last():
+    apps = OAuthApp.objects.filter(network=oauth.app_network(kind.network, way))
+    if app := apps.filter(server=server.initial, redirect_uri=_redirect_uri(request)).first():
         client_id.initial = app.client_id
         secret.help_text = "Leave it blank to use the stored one."
-    form.fields |= {
-        "client_id": client_id,
-        "client_secret": secret,
-        "server": setting_field(server, account),
-    }
+    elif account:
+        client_id.initial = account.settings.get("client_id")
+    form.fields |= {"client_id": client_id, "client_secret": secret, **tunable, "server": server}
     return form
 
 

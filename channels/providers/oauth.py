@@ -38,6 +38,7 @@ class OAuth:
     pkce: bool = False
     client_auth: str = "client_secret_post"  # or client_secret_basic
     asks: Mapping[str, str] = field(default_factory=dict)  # more for the authorization address
+    label: str = ""  # what it connects, on a network that has `other_ways`
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,13 @@ class Choice:
 class OAuthProvider(Provider):
     """While signing in, its login holds only the server, `client_id` and `client_secret`."""
 
-    oauth: ClassVar[OAuth]
+    oauth: OAuth
+    other_ways: ClassVar[Mapping[str, OAuth]] = {}  # each with its own scopes and its own app
+
+    @classmethod
+    def way_of(cls, settings: Mapping[str, Any]) -> str:
+        """Which of `other_ways` reconnects an account with these settings, if any."""
+        return ""
 
     def register(self, redirect_uri: str) -> tuple[str, str]:
         """A new client ID and secret, where a server hands them to anyone."""
@@ -99,11 +106,9 @@ class OAuthProvider(Provider):
         return self.session(self.token("refresh_token", refresh_token=token))
 
     def token(self, grant_type: str, **fields: str) -> http.Reply:
-        client = ClientAuth(
-            self.login.settings["client_id"],
-            self.login.secrets.get("client_secret", ""),
-            self.oauth.client_auth,
-        )
+        secret = self.login.secrets.get("client_secret", "")
+        method = self.oauth.client_auth if secret else "none"
+        client = ClientAuth(self.login.settings["client_id"], secret, method)
         url, headers, body = client.prepare(
             "POST",
             self.address(self.oauth.token_url),
@@ -115,11 +120,11 @@ class OAuthProvider(Provider):
     def session(self, reply: http.Reply) -> Session:
         """From the token endpoint's answer. Only a clear refusal says that a token is dead."""
         said = reply.field("error") or f"status {reply.status}"
-        if said == "invalid_client":
+        if said in ("invalid_client", "unauthorized_client"):
             raise OperatorFault(f"The server refused the app's ID and secret ({said}).")
         if reply.status == 429:
             raise RateLimit(f"{self.title} asks this app to slow down.", reply.retry_after())
-        if reply.status in (400, 401):
+        if reply.status in (400, 401) and isinstance(reply.json(), dict):  # not a proxy's page
             raise Credential(f"The server refused the sign-in ({said}).")
         if reply.status != 200 or not reply.field("access_token"):
             raise self.unclear(reply)

@@ -65,6 +65,12 @@ class Dialect(Routes):
     def post_path(self, account: Account, post_id: str) -> str:
         return f"/@{account.name}/{quote(post_id, safe='')}"
 
+    def permalink(self, net: Network, post_id: str) -> Reply:
+        """For the address that a provider builds as it would on the real network."""
+        if not (post := net.live.get(post_id)):
+            raise Refusal(404, "There is no such post")
+        return Reply(302, headers={"Location": post.url})
+
     def written_by_hand(self, account: Account, post: Post) -> None:
         """Give a post whatever the network's own app would have, such as an id in its form."""
 

@@ -1,0 +1,3 @@
+from channels.providers.linkedin.provider import LinkedIn
+
+__all__ = ["LinkedIn"]

@@ -1,0 +1,3 @@
+from channels.providers.x.provider import X
+
+__all__ = ["X"]

@@ -1,0 +1,4 @@
+from . import media, posts
+from .dialect import api
+
+__all__ = ["api", "media", "posts"]
