@@ -19,6 +19,8 @@ from publishing import timing
 from publishing.batch import Batch, batched
 from publishing.jobs import Job, Room, host_of
 
+_RENEW_IDLE_AFTER = timedelta(days=7)  # some tokens die unless they are renewed now and then
+
 
 def account_checks_begin(room: Room, due_by: datetime) -> list["AccountCheck"]:
     own = Placement.objects.filter(account=OuterRef("pk"))
@@ -26,6 +28,7 @@ def account_checks_begin(room: Room, due_by: datetime) -> list["AccountCheck"]:
     unread = Placement.objects.filter(state=State.PUBLISHED, check_at__isnull=False)
     due = Account.objects.filter(check_after__lte=due_by, trouble="")
     in_use = due.filter(coming) | due.filter(pk__in=unread.values("account"))
+    in_use |= due.filter(refresh_at__lte=due_by, checked_at__lte=due_by - _RENEW_IDLE_AFTER)
     chosen = [a.pk for a in in_use if a.can_be_read and room.take(host_of(a.server))]
     if not chosen:
         return []

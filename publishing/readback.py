@@ -29,6 +29,7 @@ class Reading:
     present: list[bool | None] = field(default_factory=list)  # for each part
     copies: list[Post] = field(default_factory=list)
     copies_failure: Failure | None = None
+    unpublished: str = ""  # why the network does not show a post that it took
 
 
 class ReadBack(Lookup):
@@ -41,7 +42,14 @@ class ReadBack(Lookup):
         return partial(self._read, batch.send(placement, placement.instant), owned)
 
     def _read(self, whole: Send, owned: frozenset[str] | None) -> Reading:
-        reading = Reading([self.provider.exists(post) if post.id else None for post in whole.out])
+        reading = Reading()
+        for post in whole.out:
+            there = self.provider.guarded(partial(self.provider.exists, post)) if post.id else None
+            if isinstance(there, Unpublished):
+                reading.unpublished, there = there.reason, False
+            elif isinstance(there, Failure):
+                raise there
+            reading.present.append(there)
         for part, post in enumerate(whole.out):
             if owned is not None and post.id:
                 send = replace(whole, out=whole.out[:part])
@@ -69,7 +77,7 @@ class ReadBack(Lookup):
             part = reading.present.index(False) + 1
             what = f"Part {part} of the thread" if len(reading.present) > 1 else "The post"
             reason = f"{what} is not on the network: it was deleted, or never kept."
-            _verify(batch, placement, Verified.GONE, reason)
+            _verify(batch, placement, Verified.GONE, reading.unpublished or reason)
         elif None in reading.present:
             _verify(batch, placement, Verified.UNAVAILABLE, "It cannot be read back.")
         else:
@@ -81,7 +89,10 @@ class ReadBack(Lookup):
             for post in copies:
                 copy_found(batch, placement, post)
         later = [at for at in timing.audit_times(published_at) if at > self.started_at]
-        again = later[0] if later and placement.verified != Verified.UNAVAILABLE else None
+        is_paid_for = self.provider.abilities.readings is not None
+        if placement.verified == Verified.UNAVAILABLE or is_paid_for:
+            later = []
+        again = later[0] if later else None
         batch.changes.set(placement, check_at=again)
 
 

@@ -13,35 +13,16 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from channels.accounts import account_store
 from channels.actors import Actor
-from channels.admin import columns, sign_in
+from channels.admin import sign_in
 from channels.admin.forms import OWN_FIELDS, AccountForm, account_form, asks_for
 from channels.errors import Refused
 from channels.models import Account
 from channels.oauth import oauth_provider
 from channels.providers import provider_for, providers
 
-_CONNECTION = (
-    columns.network_title,
-    columns.connected_as,
-    columns.status,
-    columns.limits,
-    columns.last_checked,
-    columns.expiry,
-)
-
 
 @admin.register(Account)
 class AccountAdmin(admin.ModelAdmin):
-    list_display = (
-        "label",
-        columns.network_title,
-        columns.connected_as,
-        columns.status,
-        "zone",
-        columns.brief_limits,
-        columns.last_checked,
-        columns.expiry,
-    )
     search_fields = ("label", "network", "remote_name")
     actions = None
 
@@ -58,6 +39,9 @@ class AccountAdmin(admin.ModelAdmin):
         ]
         return ours + super().get_urls()
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Accounts"})
+
     def add_view(
         self, request: HttpRequest, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
@@ -68,8 +52,12 @@ class AccountAdmin(admin.ModelAdmin):
             "opts": self.opts,
             "title": "Add an account",
             "networks": [
-                {"name": k.network, "title": k.title, "signs_in": bool(oauth_provider(k.network))}
-                for k in providers()
+                {
+                    "blank": Account(network=kind.network),
+                    "can": kind.defaults,
+                    "signs_in": bool(oauth_provider(kind.network)),
+                }
+                for kind in sorted(providers(), key=lambda kind: kind.title.casefold())
             ],
         }
         return TemplateResponse(request, "admin/channels/account/networks.html", context)
@@ -103,22 +91,22 @@ class AccountAdmin(admin.ModelAdmin):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
-        context["signs_in"] = bool(oauth_provider(_network(request, context["original"])))
+        account = context["original"]
+        network = _network(request, account)
+        context |= {
+            "mark": account or Account(network=network),
+            "signs_in": bool(oauth_provider(network)),
+            "own_fields": OWN_FIELDS,
+            "asks": bool(asks_for(network)),
+        }
+        if account:
+            context |= {"title": account.label, "subtitle": None}
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return _CONNECTION if obj else ()
-
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        fieldsets: list[Any] = [(None, {"fields": OWN_FIELDS})]
-        if obj:
-            fieldsets.insert(0, (None, {"fields": _CONNECTION}))
         names = [setting.name for setting in asks_for(_network(request, obj))]
-        if names and (not obj or self.has_change_permission(request, obj)):
-            effect = ", and reconnects the account if they work" if obj else ""
-            description = f"Saving checks these with the network{effect}."
-            fieldsets.append(("Credentials", {"fields": names, "description": description}))
-        return fieldsets
+        may_see = not obj or self.has_change_permission(request, obj)
+        return [(None, {"fields": [*OWN_FIELDS, *(names if may_see else ())]})]
 
     def save_model(self, request: HttpRequest, obj: Account, form: Any, change: bool) -> None:
         obj.pk = account_store(form.proposal, Actor.of(request.user)).pk

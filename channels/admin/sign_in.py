@@ -97,7 +97,8 @@ def finish(pages: admin.ModelAdmin, request: HttpRequest) -> HttpResponse:
             offered = replace(sign_in, offered=[oauth.packed(choice) for choice in choices])
             state = oauth.oauth_keep(request.session, offered)
             names = [printable(choice.name, 200) for choice in choices]
-            return _page(pages, request, "choose", title="Which one?", state=state, names=names)
+            context = {"title": "Which one?", "mark": Account(network=sign_in.network)}
+            return _page(pages, request, "choose", state=state, names=names, **context)
         account = _connect(pages, request, sign_in, existing, choices[0])
     except Refused as refusal:
         messages.error(request, f"Nothing was changed. {refusal}")

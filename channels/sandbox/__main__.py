@@ -4,6 +4,7 @@ import sqlite3
 import sys
 
 from . import Sandbox
+from .simulators.meta.downloads import Downloads
 
 
 def main() -> None:
@@ -19,6 +20,7 @@ def main() -> None:
         sys.exit(f"Cannot keep the sandbox's state in {args.state}: {error}")
     except (OSError, OverflowError) as error:
         sys.exit(f"Cannot start the sandbox on port {args.port}: {error}")
+    sandbox.state(Downloads).from_loopback()
     print(sandbox.url, flush=True)
     with contextlib.suppress(KeyboardInterrupt):
         sandbox.serve_forever()

@@ -90,6 +90,7 @@ class Listener(ThreadingHTTPServer):
 
     def close(self) -> None:
         if self.is_open:
+            _shut(self.socket)  # wakes the thread that listens, which would wait out its poll
             self.shutdown()
         self.server_close()
         for live in self._sockets.copy():

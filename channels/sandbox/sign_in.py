@@ -66,7 +66,7 @@ class SignInDialect(Dialect):
         return settings
 
     def grant(self, account: Account, scopes: list[str], seconds: float | None) -> str:
-        """A new access token. `expire_sessions` ends it early. The caller saves the account."""
+        """A new access token, which `expire_sessions` ends if it can be renewed. Not yet saved."""
         account.secret = token = secrets.token_hex(20)
         account.tokens[token] = scopes
         if seconds:
@@ -81,7 +81,8 @@ class SignInDialect(Dialect):
 
     def seconds_left(self, account: Account, token: str) -> float:
         end, generation = account.extra.get("lives", {}).get(token, (math.inf, account.generation))
-        return end - time.time() if generation == account.generation else 0
+        ended_early = self.refresh != "none" and generation != account.generation
+        return 0 if ended_early else end - time.time()
 
     def identify(self, net: Network, request: Request) -> Account | None:
         return net.known_as.get(_refresh_token(request) or self.token(request))

@@ -6,11 +6,11 @@ from channels.sandbox.sign_in import SignInDialect
 from tests.channels.pages import errors, url
 
 
-def begin(client, network, kind, account=None, label="news", **more):
+def begin(client, network, kind, account=None, label="news", way="", **more):
     server = network.url + network.dialects[kind].prefix
     values = {"server": server, "label": label, "zone": "Asia/Tokyo", "enabled": "on"}
     address = url("sign_in", account.pk if account else kind)
-    return client.post(address, values | SignInDialect.client | more)
+    return client.post(f"{address}?way={way}", values | SignInDialect.client | more)
 
 
 def consent(begun, name="news"):

@@ -182,6 +182,6 @@ def test_a_person_signs_in_from_a_browser(live_server, admin_client, network, se
         page.get_by_role("button", name="Continue to Mastodon").click()
         page.get_by_role("button", name="Authorize").click()
         expect(page.get_by_text("“news-mastodon” is connected as @news@")).to_be_visible()
-        expect(page.get_by_text("Connected.")).to_be_visible()
+        expect(page.get_by_text("Connected", exact=True)).to_be_visible()
     assert violations == []
     assert Account.objects.get().zone == "America/New_York"

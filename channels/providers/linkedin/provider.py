@@ -45,7 +45,7 @@ class LinkedIn(Connecting):
         picture_side=6000,
         alt_length=4086,
         card="supplied",
-        video=VideoLimits(500_000_000, max_seconds=30 * 60, max_side=4096),
+        video=VideoLimits(500_000_000, max_seconds=30 * 60, max_side=4096, min_seconds=3),
         threads=False,
         deletes=True,
         counts=tuple(_FIGURES),
@@ -73,8 +73,8 @@ class LinkedIn(Connecting):
         for name, most in _CARD_LENGTHS.items():
             if content.card and words.units(getattr(content.card, name)) >= most:
                 yield f"The link card's {name} must be under {most:,} characters."
-        if content.video and (content.video.seconds < 3 or content.video.size < 75_000):
-            yield "LinkedIn takes no video under 3 seconds or 75 KB."
+        if content.video and content.video.size < 75_000:
+            yield "LinkedIn takes no video under 75 KB."
 
     # Publishing
 

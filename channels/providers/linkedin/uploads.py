@@ -34,6 +34,16 @@ def upload_step(api: Api, send: Send) -> Step | None:
     return next(filter(None, steps), None)
 
 
+def upload_destination(api: Api, url: str) -> tuple[str, bool]:
+    """Where to send a part, and whether that place may see our token."""
+    given, server = urlsplit(url), urlsplit(api.login.server)
+    if given[:2] == server[:2]:
+        return url, True
+    if (own := api.address(url)) != url:
+        return f"{own}?{given.query}", True
+    return url, given.scheme == "https" and (given.hostname or "").endswith(".linkedin.com")
+
+
 @dataclass
 class _Upload:
     api: Api
@@ -92,7 +102,7 @@ class _Upload:
         body = http.file_body(chunk)
         if self.kind == "video":
             body["headers"]["Content-Type"] = "application/octet-stream"
-        url, is_own = self._destination(url)
+        url, is_own = upload_destination(self.api, url)
         token = self.api.login.secrets["access_token"] if is_own else ""
         reply = self.api.request("PUT", "", token, url, seconds=self.api.upload_seconds(chunk), **body)
         if reply.status in (401, 403, 404, 410):
@@ -101,15 +111,6 @@ class _Upload:
         if self.kind == "video" and not etag:
             raise self.api.unclear(reply)
         return self.progress(etags=[*self.state.get("etags", ()), etag])
-
-    def _destination(self, url: str) -> tuple[str, bool]:
-        """Where to send a part, and whether that place may see our token."""
-        given, server = urlsplit(url), urlsplit(self.api.login.server)
-        if given[:2] == server[:2]:
-            return url, True
-        if (own := self.api.address(url)) != url:
-            return f"{own}?{given.query}", True
-        return url, given.scheme == "https" and (given.hostname or "").endswith(".linkedin.com")
 
     def _finish(self) -> Progress:
         # Its answer may have been lost before, and LinkedIn finishes an upload only once.

@@ -49,7 +49,7 @@ class X(Api):
         picture_side=4096,
         alt_length=1000,
         card="fetched",
-        video=VideoLimits(512_000_000, max_seconds=140, max_side=1920, max_pixels=1920 * 1200),
+        video=VideoLimits(512_000_000, max_seconds=140, max_side=1920, max_pixels=1920 * 1200, min_seconds=0.5),
         deletes=True,
         counts=("likes", "reposts", "replies", "views"),
         readings=2,
@@ -85,8 +85,6 @@ class X(Api):
                 yield f"{what} has more than one $cashtag, and X takes one."
             if text in content.parts[:index]:
                 yield f"{what} repeats an earlier part, and X refuses a duplicate."
-        if content.video and content.video.seconds < 0.5:
-            yield "X takes no video under half a second."
 
     def connect(self) -> Profile:
         me = self.data(self.call("GET", "/2/users/me"))
