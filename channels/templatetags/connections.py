@@ -6,6 +6,7 @@ from django import template
 from django.utils import timezone
 from django.utils.html import format_html
 
+from channels.file_words import size_words
 from channels.models import Account, Cause
 from channels.providers.types import Abilities
 
@@ -44,6 +45,11 @@ def takes(can: Abilities) -> str:
     if can.max_pictures:
         words.append(f"{can.max_pictures} picture{'s' * (can.max_pictures > 1)}")
     return ", ".join(words + ["video"] * bool(can.video) + ["threads"] * can.threads)
+
+
+@register.filter
+def picture_limits(can: Abilities) -> str:
+    return f"Up to {size_words(can.picture_bytes)}, with {can.alt_length:,} characters of alt text"
 
 
 @register.filter

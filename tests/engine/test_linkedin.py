@@ -18,7 +18,15 @@ from publishing.repair import unknown_is_there, unknown_send
 from tests.channels.pages import said, url
 from tests.channels.signing_in import begin, choose, consent, sign_in
 from tests.contents import Shape, clip_bytes
-from tests.factories import add_picture, armed, connect, fresh, image_bytes, make_release, save_account
+from tests.factories import (
+    add_picture,
+    armed,
+    connect,
+    fresh,
+    image_bytes,
+    make_release,
+    save_account,
+)
 
 pytestmark = pytest.mark.network
 MENTION = "@[Tide & Co (UK)](urn:li:organization:42)"
@@ -32,7 +40,10 @@ def member(network, **more):
 @pytest.mark.parametrize(
     ("text", "wire"),
     [
-        ("Rivers (part two): a_b [draft] ends here", r"Rivers \(part two\): a\_b \[draft\] ends here"),
+        (
+            "Rivers (part two): a_b [draft] ends here",
+            r"Rivers \(part two\): a\_b \[draft\] ends here",
+        ),
         ("#tides, #1 and C# @all", r"#tides, \#1 and C\# \@all"),
         ("https://example.org/a_b?c=#d", r"https://example.org/a\_b?c=\#d"),
         (f"By {MENTION}", r"By @[Tide & Co \(UK\)](urn:li:organization:42)"),
@@ -44,7 +55,12 @@ def test_reserved_characters_are_escaped_and_tags_and_mentions_are_not(text, wir
 
 def test_whatever_is_written_is_seen_whole_and_known_again():
     dice = random.Random(1)
-    pieces = [*"\\|{}@[]()<>#*_~ \na1é海😀", MENTION, "#tag", " https://example.org/a_b/long-enough "]
+    pieces = [
+        *"\\|{}@[]()<>#*_~ \na1é海😀",
+        MENTION,
+        "#tag",
+        " https://example.org/a_b/long-enough ",
+    ]
     for _ in range(500):
         text = "".join(dice.choices(pieces, k=12))
         shown, stored = parse(words.commentary(text))
@@ -56,10 +72,20 @@ def test_a_card_and_a_comment_with_a_mention_go_out(network, run):
     release = make_release(proposition="Why it is late")
     add_picture(release)
     text, comment = "Rivers (part two): a_b [draft] ends here", f"😀 (with {MENTION})"
-    armed(connect(network, "linkedin"), text, release=release, attachment="card", first_comment=comment)
+    armed(
+        connect(network, "linkedin"),
+        text,
+        release=release,
+        attachment="card",
+        first_comment=comment,
+    )
     run()
     post, reply = network.posts()
-    assert (post.text, post.card["title"], reply.text) == (text, "On tides", "😀 (with Tide & Co (UK))")
+    assert (post.text, post.card["title"], reply.text) == (
+        text,
+        "On tides",
+        "😀 (with Tide & Co (UK))",
+    )
     assert post.extra["content"]["article"]["thumbnail"].startswith("urn:li:image:")
     [mention] = reply.extra["message"]["attributes"]
     assert (mention["start"], mention["length"]) == (9, 14)
@@ -99,7 +125,11 @@ def test_a_video_resumes_at_the_part_that_failed_and_its_addresses_stay_sealed(n
     [
         ("https://api.linkedin.com", "https://www.linkedin.com/up?t=1", (None, True)),
         ("https://api.linkedin.com", "https://notlinkedin.com/up", (None, False)),
-        ("https://mock.test", "https://www.linkedin.com/up?t=1", ("https://mock.test/up?t=1", True)),
+        (
+            "https://mock.test",
+            "https://www.linkedin.com/up?t=1",
+            ("https://mock.test/up?t=1", True),
+        ),
     ],
 )
 def test_the_token_goes_only_to_linkedin_or_the_accounts_own_server(server, given, expected):
@@ -119,7 +149,9 @@ def test_a_members_unknown_post_goes_to_a_person(network, run, admin_user):
 
 
 def test_the_duplicate_refusal_of_a_replay_leads_to_the_first_post(network, run, admin_user):
-    placement = armed(connect(network, "linkedin"), "Salt (roads) #sea https://example.org/a-long-one")
+    placement = armed(
+        connect(network, "linkedin"), "Salt (roads) #sea https://example.org/a-long-one"
+    )
     network.fail(Fault.LOSE_REPLY)
     network.fail(Fault.ERROR_BEFORE, "read", times=None, status=200, body={"elements": []})
     run()
@@ -161,7 +193,11 @@ def test_a_retired_version_is_the_operators_fault_until_the_setting_changes(netw
     ("status", "body", "kind"),
     [
         (400, {"code": "VERSION_MISSING"}, OperatorFault),
-        (403, {"message": "Not enough permissions to access: partnerApiPostsExternal"}, OperatorFault),
+        (
+            403,
+            {"message": "Not enough permissions to access: partnerApiPostsExternal"},
+            OperatorFault,
+        ),
         (403, {"code": "ACCESS_DENIED"}, Credential),
         (400, {"code": "MEDIA_ASSET_WAITING_UPLOAD"}, NotSent),
         (400, {"code": "FIELD_LENGTH_TOO_LONG"}, Rejected),

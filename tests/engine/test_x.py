@@ -113,9 +113,12 @@ def test_a_video_goes_in_chunks_with_its_alt_text_once_it_is_ready(network, run,
     placement = Shape("video").armed(connect(network, "x"))
     run()
     assert network.posts() == []
-    run(after=6, times=2)
+    run(after=61, times=2)
     [post] = network.posts()
-    assert (post.video.data, post.video.alt) == (placement.frozen.video.read(), "Waves on a harbour wall")
+    assert (post.video.data, post.video.alt) == (
+        placement.frozen.video.read(),
+        "Waves on a harbour wall",
+    )
     assert sum(call.path.endswith("append") for call in network.calls) == 3
 
 

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from channels.content import Content
 from channels.failures import NotSent, Rejected, Unknown, Unpublished
+from channels.http import Reply
 from channels.providers.base import CLOCK_SKEW, count, segment
 from channels.providers.linkedin import text as words
 from channels.providers.linkedin.api import is_missing
@@ -109,7 +110,9 @@ class LinkedIn(Connecting):
         if is_missing(reply):
             raise NotSent("LinkedIn does not yet, or no longer, show the post to comment on.")
         if reply.status == 403:  # posting itself works, so the account is not paused
-            raise Rejected(f"The post is out, but this app may not comment: {reply.field('message')}")
+            raise Rejected(
+                f"The post is out, but this app may not comment: {reply.field('message')}"
+            )
         number = self.ok(reply).headers.get("x-restli-id") or self.required(reply, "id")
         return self._comment_post(parent, number)
 
@@ -182,7 +185,7 @@ class LinkedIn(Connecting):
         if named[1] == "activity" or "commentUrn" in link:
             return Post("", link, ref=urn)  # it takes a comment, but is no id to read or delete by
         if not self.is_member:
-            if (stored := self._stored(Post(urn))) is None:
+            if (stored := self._stored(self._get(Post(urn)))) is None:
                 return None
             if stored.get("author") != self.author:
                 raise Rejected("That post is on another account.")
@@ -193,7 +196,10 @@ class LinkedIn(Connecting):
     def exists(self, post: Post) -> bool | None:
         if self.is_member:
             return None
-        if (stored := self._stored(post)) is None:
+        reply = self._get(post)
+        if reply.status == 403 and _COMMENT.fullmatch(post.id):
+            return None  # reading comments is a permission of its own
+        if (stored := self._stored(reply)) is None:
             return False
         if (state := stored.get("lifecycleState")) == "PUBLISH_FAILED":
             raise Unpublished(
@@ -204,9 +210,12 @@ class LinkedIn(Connecting):
             raise Unknown("LinkedIn is still processing it.")
         return True
 
-    def _stored(self, post: Post) -> dict[str, Any] | None:
+    def _get(self, post: Post) -> Reply:
         view = "" if _COMMENT.fullmatch(post.id) else "?viewContext=AUTHOR"
-        if is_missing(reply := self.call("GET", self._path(post) + view)):
+        return self.call("GET", self._path(post) + view)
+
+    def _stored(self, reply: Reply) -> dict[str, Any] | None:
+        if is_missing(reply):
             return None
         if "id" not in (stored := self.read(reply)):
             raise self.unclear(reply)
@@ -226,7 +235,7 @@ class LinkedIn(Connecting):
         )
         if not (rows := self.elements(self.call("GET", path, finder=True))):
             # A post that nobody has seen is left out, and so is one that is gone.
-            if self._stored(post) is None:
+            if self._stored(self._get(post)) is None:
                 raise Rejected("The post is no longer there.")
             return Counts(0, 0, 0, 0)
         totals = rows[0]["totalShareStatistics"]

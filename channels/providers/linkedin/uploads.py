@@ -104,7 +104,9 @@ class _Upload:
             body["headers"]["Content-Type"] = "application/octet-stream"
         url, is_own = upload_destination(self.api, url)
         token = self.api.login.secrets["access_token"] if is_own else ""
-        reply = self.api.request("PUT", "", token, url, seconds=self.api.upload_seconds(chunk), **body)
+        reply = self.api.request(
+            "PUT", "", token, url, seconds=self.api.upload_seconds(chunk), **body
+        )
         if reply.status in (401, 403, 404, 410):
             raise lapsed  # starting again shows whether it is the token or the address
         etag = self.api.ok(reply).headers.get("ETag", "")

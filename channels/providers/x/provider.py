@@ -49,7 +49,9 @@ class X(Api):
         picture_side=4096,
         alt_length=1000,
         card="fetched",
-        video=VideoLimits(512_000_000, max_seconds=140, max_side=1920, max_pixels=1920 * 1200, min_seconds=0.5),
+        video=VideoLimits(
+            512_000_000, max_seconds=140, max_side=1920, max_pixels=1920 * 1200, min_seconds=0.5
+        ),
         deletes=True,
         counts=("likes", "reposts", "replies", "views"),
         readings=2,

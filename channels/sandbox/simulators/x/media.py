@@ -108,7 +108,7 @@ def _progress(net: Network, upload: Upload) -> dict[str, Any]:
     elif upload.state == "in_progress":
         is_video = file_type(upload.file.data) == MP4
         upload.state = net.state(Switches).processed if is_video else "failed"
-    return _described(upload, processing_info={"state": upload.state, "check_after_secs": 5})
+    return _described(upload, processing_info={"state": upload.state, "check_after_secs": 60})
 
 
 def _described(upload: Upload, **more: Any) -> dict[str, Any]:
