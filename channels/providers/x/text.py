@@ -3,6 +3,7 @@
 import html
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import regex
@@ -61,7 +62,7 @@ def _apart(text: str) -> tuple[list[str], list[str]]:
     """The stretches between a text's links, and the links."""
     text = unicodedata.normalize("NFC", regex.sub(r"\p{M}{30}", "\\g<0>\u034f", text))
     edges = [0, *(edge for link in links(text) for edge in link), len(text)]
-    pieces = [text[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    pieces = [text[start:end] for start, end in pairwise(edges)]
     return pieces[::2], pieces[1::2]
 
 

@@ -50,8 +50,9 @@ def publish(net: Network, request: Request) -> Reply:
         raise problem(403, "Forbidden", detail)
     post = net.new_post(account, text, reply_to=parent, **media(files))
     if not request.phantom:
-        for record in (*files, post):
-            net.save(record)
+        for file in files:
+            net.save(file)
+        net.save(post)
     return as_json({"data": _shown(net, request, post)}, 201)
 
 
