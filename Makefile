@@ -12,7 +12,7 @@ demo: .venv/has-product
 	unset DATABASE_URL DJANGO_SETTINGS_MODULE; \
 	ONCEWARD_HOME=.demo ONCEWARD_SANDBOX_PORT=$(SANDBOX_PORT) ONCEWARD_POLL_SECONDS=5 \
 	ONCEWARD_REQUEST_SECONDS=10 ONCEWARD_RETRY_SECONDS=5 ONCEWARD_SETTLE_SECONDS=20 \
-	ONCEWARD_CHECK_PAGES=off exec $(BIN)/python manage.py demo --port $(PORT)
+	exec $(BIN)/python manage.py demo --port $(PORT)
 
 test: .venv/has-test
 	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)

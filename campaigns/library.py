@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import PurePath
+from typing import Any
 
 from django.core.files import File
 
@@ -17,17 +18,25 @@ MAX_UPLOAD_BYTES = videos.MAX_BYTES
 
 
 def asset_store(upload: File, alt: str = "") -> Asset:
-    """The same file again is the asset that it already is, out of the archive."""
+    return asset_record(asset_prepare(upload, alt))
+
+
+def asset_prepare(upload: File, alt: str = "") -> dict[str, Any]:
+    """The slow half, which needs no database."""
     file = _file_store(upload)
     still = file.poster if isinstance(file, Video) else file
     assert still
-    facts = {
+    return {
         **asdict(file),
         "alt": alt,
         "name": printable(PurePath(upload.name or "").stem, 200) or "Untitled",
         "thumbnail": picture_fit(still, max_bytes=60_000, max_side=480).path,
     }
-    asset, _ = Asset.objects.get_or_create(path=facts.pop("path"), defaults=facts)
+
+
+def asset_record(facts: dict[str, Any]) -> Asset:
+    """The same file again is the asset that it already is, out of the archive."""
+    asset, _ = Asset.objects.get_or_create(path=facts["path"], defaults=facts)
     if asset.archived:
         asset.archived = False
         asset.save(update_fields=["archived"])

@@ -11,6 +11,7 @@ _MAIN = {
     "calendar": "Calendar",
     "Release": "Releases",
     "Sequence": "Sequences",
+    "Queue": "Queues",
     "Asset": "Media",
     "results": "Results",
     "Account": "Accounts",

@@ -7,6 +7,7 @@ import time
 import uuid
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
@@ -14,8 +15,10 @@ from django.urls import get_resolver
 from django_q.cluster import Sentinel
 from gunicorn.app.base import BaseApplication
 
+from channels.addresses import site_url
 from channels.errors import Refused
 from channels.sandbox import Sandbox
+from channels.sandbox.simulators.meta.downloads import Downloads
 from config.supervisor import Service, drain_on_signals, supervise
 from publishing import pulse, tasks, timing  # noqa: F401  (the task is loaded before the fork)
 from publishing.converter import converter_run
@@ -76,7 +79,8 @@ def _cluster() -> None:
 
 
 def _sandbox() -> None:
-    with sandbox_open():
+    with sandbox_open() as sandbox:
+        sandbox.state(Downloads).from_loopback(urlsplit(site_url()).port or 80)
         while not pulse.current.draining:
             time.sleep(0.25)
 

@@ -8,12 +8,14 @@ class PublishingConfig(AppConfig):
     def ready(self) -> None:
         from campaigns.arming import note_written
         from campaigns.ledger import entries_written
+        from campaigns.slots.queueing import slot_taken
         from channels.signals import account_changed
         from publishing import checks  # noqa: F401
         from publishing.limits import limit_transactions
         from publishing.notices import reminders  # noqa: F401
         from publishing.notices.events import account_report, entries_report
         from publishing.notices.reviews import drafts_report, note_report
+        from publishing.run_now import taken_send
         from publishing.takedowns import unwanted_follow_up
 
         connection_created.connect(limit_transactions)
@@ -21,4 +23,5 @@ class PublishingConfig(AppConfig):
         entries_written.connect(drafts_report)
         entries_written.connect(unwanted_follow_up)
         note_written.connect(note_report)
+        slot_taken.connect(taken_send)
         account_changed.connect(account_report)

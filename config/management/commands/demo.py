@@ -47,4 +47,5 @@ class Command(OncewardCommand):
             self.stdout.write(f"Username   {name:<9}({role})")
         self.stdout.write(f"Password   {password}\n\n")
         self.stdout.flush()
+        settings.ONCEWARD_CHECK_PAGES = False  # its essays have no pages
         call_command("serve", port=port)
