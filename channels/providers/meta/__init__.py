@@ -1,0 +1,1 @@
+"""What Instagram, Threads and Facebook share: Meta's Graph API."""
