@@ -146,7 +146,9 @@ class Facebook(Graph):
             return Step(f"upload picture {done + 1}", upload)
         return Step("publish", partial(self._feed, send.text, uploads["ids"]), publishes=True)
 
-    def _upload(self, edge: str, fields: dict[str, str], name: str, file: http.Upload) -> http.Reply:
+    def _upload(
+        self, edge: str, fields: dict[str, str], name: str, file: http.Upload
+    ) -> http.Reply:
         body = http.form_body(fields, {name: ("upload", file)})
         return self.call("POST", self.own(edge), seconds=self.upload_seconds(file), **body)
 

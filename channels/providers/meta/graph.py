@@ -18,7 +18,7 @@ from channels.providers.types import Post, Progress, Send, Session, Setting, Sig
 
 VERSION = "v26.0"
 _MOST_PAGES = 10
-# Seconds between looks at media that is being processed: five minutes in all, with the usual clocks.
+# Seconds between looks at media that is being processed: five minutes, with the usual clocks.
 _WAITS = (2, 3, 5, 10, 20, 20, 60, 60, 60, 60)
 
 
