@@ -64,7 +64,7 @@ class Reconciliation(Lookup):
         elif not self.proves_absence:
             _say(batch, placement, "It is not listed, but here that proves nothing. Please look.")
         elif self.started_at >= absent_after:
-            return _absent(batch, placement)
+            return (_repeat if self.result.blind else _absent)(batch, placement)
         again: datetime | None
         if self.provider.abilities.readings is not None and not self.proves_absence:
             # Reads cost money: once it has settled, an hour later, and then when a person asks.
@@ -97,3 +97,20 @@ def _absent(batch: Batch, placement: Placement) -> None:
     else:
         last = placement.ledger.filter(event=Event.UNKNOWN).values_list("reason", flat=True).last()
         move(State.FAILED, Event.FAILED, f"Not sent, after {placement.retries} retries. {last}")
+
+
+def _repeat(batch: Batch, placement: Placement) -> None:
+    """It may have arrived, so it can end neither failed, missed nor cancelled."""
+    over = placement.retries >= timing.MAX_RETRIES or timing.out_of_time(placement, batch.now)
+    if over or placement.is_unwanted:
+        _say(batch, placement, "The receiver never confirmed it, so a person has to look.")
+        return batch.changes.set(placement, check_at=None)
+    batch.changes.move(
+        placement,
+        State.QUEUED,
+        Event.DEFERRED,
+        "The receiver drops repeats, so it is sent again under the same id.",
+        attempt=placement.attempt_id,
+        cleared_at=batch.now,
+        retries=placement.retries + 1,
+    )

@@ -183,3 +183,4 @@ class Sighting:
     matches: tuple[Post, ...] = ()
     doubtful: tuple[Post, ...] = ()  # could be ours, but cannot be shown to be
     is_out: bool = False  # the network says that it is published, and only its words say which
+    blind: bool = False  # nothing was looked at, but the receiver drops a repeat
