@@ -120,10 +120,14 @@ def can_find(placement):
     return placement.account.provider().recovery != Recovery.NOTHING
 
 
-def proves_absence(placement):
-    """Whether a post that was lost on its way is sent again without a person."""
+def send_of(placement):
+    """Its next part, or its last if all are out."""
     out = tuple(row.post for row in placement.posts.order_by("part"))
     out = out[: len(placement.frozen.parts) - 1]
     key, created_at = placement.key, placement.created_at
-    send = Send(key, created_at, placement.frozen, out, placement.handles, placement.instant)
-    return placement.account.provider().proves_absence(send)
+    return Send(key, created_at, placement.frozen, out, placement.handles, placement.instant)
+
+
+def proves_absence(placement):
+    """Whether a post that was lost on its way is sent again without a person."""
+    return placement.account.provider().proves_absence(send_of(placement))

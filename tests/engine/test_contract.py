@@ -211,10 +211,12 @@ def assert_unknown_after_one_call(network, placements):
 
 
 def test_a_post_is_found_at_once_and_absence_believed_only_after_the_settle_time(
-    network, run, unanswered
+    network, run, unanswered, kind
 ):
-    placements = unanswered({fault: fault for fault in STORED + NOT_STORED})
-    stored, lost = placements[: len(STORED)], placements[len(STORED) :]
+    # To a webhook, any 200 is the answer, whatever comes with it.
+    faults = [fault for fault in STORED if (kind, fault) != ("webhook", Fault.GARBLE)]
+    placements = unanswered({fault: fault for fault in faults + NOT_STORED})
+    stored, lost = placements[: len(faults)], placements[len(faults) :]
     in_doubt = {placement: True for placement in stored if not can_find(placement)}
     in_doubt |= {placement: False for placement in lost if not proves_absence(placement)}
     run()
@@ -228,7 +230,7 @@ def test_a_post_is_found_at_once_and_absence_believed_only_after_the_settle_time
         keys = placement.attempt_set.filter(publishes=True).values_list("key", flat=True)
         assert list(keys) == [placement.key] * 2
     assert_left_to_a_person(network, run, in_doubt)
-    assert {network.count("publish", fault) for fault in STORED} == {1}
+    assert {network.count("publish", fault) for fault in faults} == {1}
 
 
 def test_a_redirect_is_not_followed(network, unanswered, kind):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.real.servers import NotInstalledError, Pds, Snac
+from tests.real.servers import NotInstalledError, Pds, Snac, Synapse
 
 
 def installed(server, folder):
@@ -21,4 +21,10 @@ def snac(tmp_path_factory):
 @pytest.fixture(scope="session")
 def pds(tmp_path_factory):
     with installed(Pds, tmp_path_factory.mktemp("pds")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def synapse(tmp_path_factory):
+    with installed(Synapse, tmp_path_factory.mktemp("synapse")) as server:
         yield server

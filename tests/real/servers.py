@@ -1,5 +1,6 @@
 """Real servers, as install.sh leaves them, each run on loopback from a scratch folder."""
 
+import base64
 import json
 import os
 import re
@@ -9,6 +10,7 @@ import subprocess
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import quote
 
 import requests
 
@@ -184,3 +186,63 @@ class Pds(Server):
                 break
             query["cursor"] = page["cursor"]
         return records
+
+
+class Synapse(Server):
+    """A Matrix homeserver that talks to no other."""
+
+    install_steps = ("synapse",)
+    health_path = "/health"
+
+    def prepare(self):
+        [port] = free_ports(1)
+        self.url = f"http://127.0.0.1:{port}"
+        listener = {"port": port, "type": "http", "bind_addresses": ["127.0.0.1"]}
+        unlimited = {"per_second": 1000, "burst_count": 1000}
+        config = {
+            "server_name": "localhost",
+            "listeners": [listener | {"resources": [{"names": ["client"]}]}],
+            "database": {"name": "sqlite3", "args": {"database": ":memory:"}},
+            "signing_key": f"ed25519 a_test {base64.b64encode(secrets.token_bytes(32)).decode()}",
+            "macaroon_secret_key": secrets.token_hex(16),
+            "report_stats": False,
+            "trusted_key_servers": [],
+            "federation_domain_whitelist": [],
+            "enable_registration": True,
+            "enable_registration_without_verification": True,
+            "bcrypt_rounds": 4,
+            # The limit on messages stays, so that a burst meets a real 429.
+            "rc_registration": unlimited,
+            "rc_login": {"address": unlimited, "account": unlimited},
+        }
+        (self.folder / "config.yaml").write_text(json.dumps(config))
+        python = INSTALLED / "synapse" / "bin" / "python"
+        return [python, "-m", "synapse.app.homeserver", "-c", "config.yaml"], {}
+
+    def ask(self, method, path, settings, **options):
+        """`{room}` in the path stands for the account's room."""
+        path = path.replace("{room}", f"rooms/{quote(settings.get('room', ''))}")
+        url = f"{self.url}/_matrix/client/{path}"
+        return call(method, url, settings.get("access_token"), **options).json()
+
+    def add_account(self):
+        user = {"username": f"user{secrets.token_hex(4)}", "password": "password"}
+        login = self.ask("POST", "v3/register", {}, json=user | {"auth": {"type": "m.login.dummy"}})
+        settings = {"server": self.url, "access_token": login["access_token"]}
+        room = self.ask("POST", "v3/createRoom", settings, json={"preset": "public_chat"})
+        return settings | {"room": room["room_id"]}
+
+    def on_another_device(self, settings):
+        user = {
+            "type": "m.id.user",
+            "user": self.ask("GET", "v3/account/whoami", settings)["user_id"],
+        }
+        login = {"type": "m.login.password", "identifier": user, "password": "password"}
+        return settings | {
+            "access_token": self.ask("POST", "v3/login", {}, json=login)["access_token"]
+        }
+
+    def posts(self, settings):
+        """The room's messages, oldest first, without those that are redacted."""
+        page = self.ask("GET", "v3/{room}/messages", settings, params={"dir": "f", "limit": 1000})
+        return [e for e in page["chunk"] if e["type"] == "m.room.message" and e["content"]]

@@ -73,6 +73,10 @@ class Discord(Dialect):
 api = Discord()
 
 
+def as_seen(content: str) -> str:
+    return _MARKDOWN.sub(lambda match: "".join(filter(None, match.groups())), content)
+
+
 def _snowflake(post: Post) -> str:
     return str(((post.number >> 16) - _EPOCH_MS) << 22 | post.number & 0xFFFF)
 
@@ -128,8 +132,7 @@ def create(net: Network, request: Request, place: str, token: str = "") -> Any:
     first = net.keys.get((account.name, nonce)) if nonce and body.get("enforce_nonce") else None
     if first and net.now() - first.created_at < _NONCE_SECONDS:
         return _message(first)
-    seen = _MARKDOWN.sub(lambda match: "".join(filter(None, match.groups())), content)
-    post = net.new_post(account, seen, reply_to=parent, key=nonce, **media(files))
+    post = net.new_post(account, as_seen(content), reply_to=parent, key=nonce, **media(files))
     post.id = _snowflake(post)
     allowed = body.get("allowed_mentions", {"parse": ["everyone"]}).get("parse", ())
     pings = "everyone" in allowed and bool(re.search("@(everyone|here)", content))
