@@ -14,7 +14,7 @@ from django.conf import settings
 
 from channels import http
 from channels.content import Content, Picture, Video
-from channels.failures import Credential, OperatorFault, RateLimit, Rejected
+from channels.failures import Credential, Failure, OperatorFault, RateLimit, Rejected, Unknown
 from channels.outgoing import outgoing_hidden, outgoing_url
 from channels.providers.base import Provider, web_address
 from channels.providers.types import (
@@ -113,7 +113,17 @@ class Webhook(Provider):
         return f"{self.login.server.rstrip('/')}/{rest.lstrip('/')}"
 
     def next_step(self, send: Send) -> Step:
+        waited = (datetime.now(UTC) - send.since).total_seconds()
+        if self.recovery == Recovery.NATIVE_KEY and waited > settings.ONCEWARD_SETTLE_SECONDS:
+            return Step("send again", partial(self._replay, send), publishes=True)
         return Step("send", partial(self._send, send), publishes=True)
+
+    def _replay(self, send: Send) -> Post:
+        """However this call fails, the first may have arrived."""
+        try:
+            return self._send(send)
+        except Failure as failure:
+            raise Unknown(failure.reason) from None
 
     def _send(self, send: Send) -> Post:
         message_id, body = f"msg_{send.key.hex}", json.dumps(_event(send))
