@@ -100,7 +100,7 @@ class Slack(Provider):
             "files.getUploadURLExternal",
             filename=file_name(f"{send.part_key} {name}", file),
             length=file.size,
-            **({"alt_txt": file.alt} if file.alt and name != "video" else {}),
+            alt_txt=file.alt if file.alt and name != "video" else None,
         )
         url, seconds = self.address(ticket["upload_url"]), self.upload_seconds(file)
         reply = http.request("POST", url, seconds=seconds, **http.file_body(file))

@@ -138,8 +138,9 @@ def create(net: Network, request: Request, place: str, token: str = "") -> Any:
     pings = "everyone" in allowed and bool(re.search("@(everyone|here)", content))
     post.extra = {"content": content, "author": author, "pings": pings}
     if not request.phantom:
-        for record in *files, post:
-            net.save(record)
+        for file in files:
+            net.save(file)
+        net.save(post)
     return Reply(204) if token and request.query.get("wait") != "true" else _message(post)
 
 

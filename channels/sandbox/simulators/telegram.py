@@ -177,7 +177,8 @@ def _publish(
     post = net.new_post(account, text, reply_to=parent.id if parent else None, **media(files))
     post.extra["messages"] = [post.number, *(net.next_number(net.now()) for _ in files[1:])]
     if not request.phantom:
-        for record in *files, post:
-            net.save(record)
+        for file in files:
+            net.save(file)
+        net.save(post)
     chat = get_chat(net, request, account)
     return [{"message_id": n, "chat": chat, "date": int(post.created_at)} for n in _numbers(post)]

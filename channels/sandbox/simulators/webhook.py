@@ -61,8 +61,9 @@ def receive(net: Network, request: Request, name: str) -> Any:
     post = net.new_post(account, data["text"], id="" if id in net.live else id, **media(files))
     post.content_warning, post.extra = data["content_warning"], {"event": request.data}
     if not request.phantom:
-        for record in *files, post:
-            net.save(record)
+        for file in files:
+            net.save(file)
+        net.save(post)
     return {"url": post.url}
 
 
