@@ -20,6 +20,9 @@ _PAGES = [
     "campaigns.admin.quiet",
     "campaigns.admin.feeds",
     "campaigns.admin.digests",
+    "campaigns.admin.importing",
+    "publishing.admin.tokens",
+    "publishing.admin.leaving",
     "publishing.admin.release_page",
     "publishing.admin.results",
 ]

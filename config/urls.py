@@ -15,5 +15,6 @@ urlpatterns = [
         admin.site.admin_view(file_view, cacheable=True),
     ),
     re_path(r"^outgoing/(?P<key>[0-9a-f]{32})/(?P<path>[\w/.-]{1,200})\Z", outgoing_view),
+    path("api/", include("publishing.api.urls")),
     path("", include("publishing.urls")),
 ]

@@ -15,6 +15,7 @@ class PublishingConfig(AppConfig):
         from publishing.notices import reminders  # noqa: F401
         from publishing.notices.events import account_report, entries_report
         from publishing.notices.reviews import drafts_report, note_report
+        from publishing.preparations import preparations_open
         from publishing.run_now import taken_send
         from publishing.takedowns import unwanted_follow_up
 
@@ -22,6 +23,7 @@ class PublishingConfig(AppConfig):
         entries_written.connect(entries_report)
         entries_written.connect(drafts_report)
         entries_written.connect(unwanted_follow_up)
+        entries_written.connect(preparations_open)
         note_written.connect(note_report)
         slot_taken.connect(taken_send)
         account_changed.connect(account_report)

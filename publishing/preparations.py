@@ -7,9 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import Exists, OuterRef
-from django.dispatch import receiver
 
-from campaigns.ledger import Changes, entries_written
+from campaigns.ledger import Changes
 from campaigns.models import LedgerEntry, Placement
 from campaigns.states import Event, State
 from publishing.models.preparations import Preparation
@@ -25,7 +24,6 @@ def approved(placement: Placement) -> str:
     return hashlib.sha256(both.encode()).hexdigest()
 
 
-@receiver(entries_written)
 def preparations_open(entries: Sequence[LedgerEntry], **kwargs: Any) -> None:
     armed = [e.placement for e in entries if e.event == Event.ARMED and _has_video(e.placement)]
     for placement in armed:

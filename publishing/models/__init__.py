@@ -1,4 +1,4 @@
-from publishing.models import results, withdrawals  # noqa: F401
+from publishing.models import api, preparations, results, subscriptions, withdrawals  # noqa: F401
 from publishing.models.engine import Attempt, Heartbeat
 from publishing.models.notices import (
     EarlyCallback,
