@@ -14,6 +14,12 @@ from channels.providers.base import Provider
 from channels.providers.types import Post, Recovery, Sighting
 from publishing.batch import Batch
 
+NAMELESS = Post("")
+_ID_UNKNOWN = (
+    "Published, id unknown: the network says that it is out, but not which post it is. "
+    "Onceward cannot link to it, count it or delete it."
+)
+
 
 def _same_identity(placement: Placement) -> Q:
     return Q(account__in=Account.objects.filter(identity=placement.identity))
@@ -67,7 +73,7 @@ def judge(batch: Batch, placement: Placement, provider: Provider, sighting: Sigh
     ):
         return Verdict(post=matches[0])
     if sighting.is_out:
-        return Verdict(post=Post(""))  # published, id unknown
+        return Verdict(post=NAMELESS)
     if len(matches) > 1:
         return _doubt(f"{len(matches)} posts on the account match it", matches)
     if matches:
@@ -87,6 +93,7 @@ def part_published(
 ) -> None:
     """The part in hand is on the network. Go on to the next, or finish."""
     changes, part = batch.changes, placement.parts_out
+    how = _ID_UNKNOWN if post is NAMELESS else how
     batch.add_post(placement, post)
     changes.set(
         placement,
@@ -102,6 +109,8 @@ def part_published(
     if part + 1 >= len(placement.frozen.parts):
         entry |= {"published_at": batch.now, "check_at": batch.now}
         changes.move(placement, State.PUBLISHED, Event.PUBLISHED, how, **entry)
+        if post is NAMELESS:
+            changes.set(placement, reason=how)
     elif placement.state in (State.SENDING, State.UNKNOWN):
         changes.move(placement, State.QUEUED, Event.PART_PUBLISHED, how, **entry)
     else:

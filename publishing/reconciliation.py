@@ -12,14 +12,9 @@ from channels.failures import Failure
 from channels.providers.types import Recovery
 from publishing import timing
 from publishing.batch import Batch
-from publishing.evidence import judge, owned_ids, part_published
+from publishing.evidence import NAMELESS, judge, owned_ids, part_published
 from publishing.jobs import Room
 from publishing.lookups import Lookup
-
-_NAMELESS = (
-    "Published, id unknown: the network says that it is out, but not which post it is. "
-    "Onceward cannot link to it, count it or delete it."
-)
 
 
 def reconciliations_begin(room: Room, due_by: datetime) -> list["Reconciliation"]:
@@ -52,10 +47,10 @@ class Reconciliation(Lookup):
             return self.postpone(batch, placement, absent_after)
 
         verdict = judge(batch, placement, self.provider, self.result)
-        nameless = self.result.is_out and verdict.post and not verdict.post.id
+        nameless = verdict.post is NAMELESS
         # The listing gets the settle time to catch up: replies, counts and deleting need the id.
         if verdict.post and (not nameless or self.started_at >= absent_after):
-            how = _NAMELESS if nameless else "It was found on the network."
+            how = "It was found on the network."
             return part_published(batch, placement, verdict.post, how, placement.attempt_id)
         if nameless:
             _say(batch, placement, f"{title} says that it is published. Its id is being looked up.")

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from channels import http
 from channels.content import Content, Picture, Video
 from channels.failures import Credential, Rejected, Unknown
 from channels.providers.base import count, segment
-from channels.providers.chunks import Chunk
+from channels.providers.chunks import Advance, Chunk
 from channels.providers.meta.errors import Missing, error_in
 from channels.providers.meta.graph import VERSION, Entry, Graph, version_setting
 from channels.providers.oauth import CLIENT, Choice, OAuth
@@ -84,6 +84,7 @@ class Facebook(Graph):
         counts=("likes", "reposts", "replies", "views"),
     )
     recovery = Recovery.SEARCH
+    keeps_uploads = timedelta(hours=6)
     finds_out = "Looks in the Page's posts, by stored media ids or words. If not there, a person."
     site, link_field = "https://www.facebook.com", "permalink_url"
 
@@ -275,4 +276,4 @@ class Facebook(Graph):
 def _wanted(uploads: Uploads, offsets: dict[str, Any]) -> Progress:
     """Facebook names each chunk that it wants, and an empty one when it has all."""
     start, end = int(offsets["start_offset"]), int(offsets["end_offset"])
-    return Progress({_UPLOADS: {**uploads, "start": start, "end": end}})
+    return Advance({_UPLOADS: {**uploads, "start": start, "end": end}})

@@ -172,7 +172,7 @@ class Send:
 @dataclass(frozen=True)
 class Step:
     name: str
-    call: Callable[[], Post | Progress]
+    call: Callable[[], "Post | Progress | Sighting"]  # a Sighting if it turns out to be out
     publishes: bool = False
 
 

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 from typing import ClassVar
 from urllib.parse import urlsplit
@@ -11,11 +12,11 @@ from django.conf import settings
 
 from channels.addresses import site_url
 from channels.content import Content, Picture, Video
-from channels.failures import Failure, NotSent, OperatorFault, Rejected, Unknown
+from channels.failures import Failure, NotSent, OperatorFault, Unknown
 from channels.http.guard import is_listed, is_public
 from channels.outgoing import outgoing_url
 from channels.providers.base import segment
-from channels.providers.meta.errors import Unfetched, container_failure
+from channels.providers.meta.errors import Missing, Unfetched, container_failure
 from channels.providers.meta.tokens import SelfRenewing
 from channels.providers.types import Post, Progress, Recovery, Send, Sighting, Step
 
@@ -29,6 +30,7 @@ Fields = dict[str, str]
 class Containers(SelfRenewing):
     recovery = Recovery.STORED_HANDLE
     looks_back = True
+    keeps_uploads = timedelta(hours=23)
     create_edge: ClassVar[str]
     publish_edge: ClassVar[str]
     status_fields: ClassVar[tuple[str, str]]  # the status, and the words for an error
@@ -109,7 +111,7 @@ class Containers(SelfRenewing):
             raise self.unclear(reply)
         return status, words
 
-    def _check(self, send: Send, name: str) -> Progress:
+    def _check(self, send: Send, name: str) -> Progress | Sighting:
         handle = send.handles[name]
         try:
             status, words = self._status(send, name)
@@ -123,9 +125,8 @@ class Containers(SelfRenewing):
             if isinstance(failure := container_failure(words, self.title), Unfetched):
                 return self._download_again(send, name, failure)
             raise failure
-        if status == "PUBLISHED":
-            # Only a restored database can be this far behind. Publishing it must not be tried.
-            raise Rejected(f"{self.title} says that it is already published. Please look there.")
+        if status == "PUBLISHED":  # this database is a restored backup
+            return self._published(send, ())
         return Progress({name: {**handle, "ready": True}})
 
     def _spoilt(self) -> NotSent:
@@ -147,7 +148,7 @@ class Containers(SelfRenewing):
         try:
             status, _ = self._status(send)
             spoilt = status in ("ERROR", "EXPIRED")
-            listed = spoilt and self.search_late(send, ()).matches
+            listed = spoilt and self.listed(send, ()).matches
         except Failure:
             return Unknown(f"{refusal} Whether it went out all the same could not be checked.")
         if status == "PUBLISHED" or listed:
@@ -160,16 +161,26 @@ class Containers(SelfRenewing):
 
     def search(self, send: Send, owned: Collection[str]) -> Sighting:
         if not send.handles.get(CONTAINER):
-            return self.search_late(send, owned)
+            return self.listed(send, owned)
         status, _ = self._status(send)
-        if status == "PUBLISHED":  # which gives no id
-            try:
-                return Sighting(self.search_late(send, owned).matches, is_out=True)
-            except Failure:
-                return Sighting(is_out=True)
+        if status == "PUBLISHED":
+            return self._published(send, owned)
         if status == "IN_PROGRESS":
             raise Unknown(f"{self.title} is still working on it.")
-        return Sighting(doubtful=self.search_late(send, owned).matches)
+        return Sighting(doubtful=self.listed(send, owned).matches)
+
+    def search_late(self, send: Send, owned: Collection[str]) -> Sighting:
+        with suppress(Missing):
+            if send.handles.get(CONTAINER) and self._status(send)[0] == "PUBLISHED":
+                return self._published(send, owned)
+        return self.listed(send, owned)
+
+    def _published(self, send: Send, owned: Collection[str]) -> Sighting:
+        """The container does not say which post it became."""
+        try:
+            return Sighting(self.listed(send, owned).matches, is_out=True)
+        except Failure:
+            return Sighting(is_out=True)
 
     def proves_absence(self, send: Send) -> bool:
         """It is the same container that is published again, unless that can no longer be."""

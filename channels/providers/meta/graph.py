@@ -1,7 +1,7 @@
 """Calling the Graph API, signing in to it, and finding posts in its listings."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, ClassVar
@@ -162,7 +162,7 @@ class Graph(OAuthProvider):
     def likeness(self, text: str) -> str:
         return super().likeness(text).replace("#", "")  # Threads drops it from a topic
 
-    def alike(self, send: Send, entries: Iterator[Entry] | list[Entry]) -> Sighting:
+    def alike(self, send: Send, entries: Iterable[Entry]) -> Sighting:
         words = self.likeness(send.text)
         same = [entry for entry in entries if self.likeness(entry.text) == words]
         return Sighting(
@@ -170,12 +170,12 @@ class Graph(OAuthProvider):
             tuple(entry.post for entry in same if entry.is_ours is None),
         )
 
-    def search_late(self, send: Send, owned: Collection[str]) -> Sighting:
+    def listed(self, send: Send, owned: Collection[str]) -> Sighting:
         return self.alike(send, self.recent(send, owned))
 
     def copies(self, send: Send, owned: Collection[str]) -> tuple[Post, ...]:
         try:
-            return self.search_late(send, owned).matches
+            return self.listed(send, owned).matches
         except Missing:  # the post that it answers has been deleted
             return ()
 

@@ -20,6 +20,7 @@ from channels.sandbox.wire import Request
 
 PUBLISH, COMMENTS = "instagram_business_content_publish", "instagram_business_manage_comments"
 INSIGHTS = "instagram_business_manage_insights"
+_KINDS = ("IMAGE", "REELS", "CAROUSEL")
 
 
 class Instagram(Containers):
@@ -57,9 +58,6 @@ def make(net: Network, request: Request, version: str, id: str) -> Row:
     if kind != "IMAGE" and "alt_text" in fields:
         raise invalid("alt_text is only for images")
     return api.make(net, account, fields, kind, _words(fields.get("caption", "")))
-
-
-_KINDS = ("IMAGE", "REELS", "CAROUSEL")
 
 
 def _words(text: str) -> str:

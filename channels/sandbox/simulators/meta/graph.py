@@ -39,6 +39,10 @@ def missing(id: str) -> Refusal:
     return error(100, f"Unsupported request. Object with ID '{id}' does not exist", 33)
 
 
+def wrong_secret() -> Refusal:
+    return error(1, "Error validating client secret.")
+
+
 def given(request: Request) -> dict[str, Any]:
     return request.query | request.data
 
@@ -129,10 +133,10 @@ class Graph(SignInDialect):
     def forbidden(self, scope: str) -> Refusal:
         return error(200, f"(#200) Requires {scope} permission")
 
-    def oauth_refusal(self, standard: str) -> Refusal:
-        if standard == "invalid_client":
-            return error(1, "Error validating client secret.")
-        return error(100, "Invalid verification code format.")
+    def oauth_refusal(self, error: str) -> Refusal:
+        return (
+            wrong_secret() if error == "invalid_client" else invalid("Invalid verification code.")
+        )
 
     def rate_limited(self, reset: float) -> Reply:
         use = {"estimated_time_to_regain_access": math.ceil((reset - time.time()) / 60)}
