@@ -51,8 +51,15 @@ def unknown_check_again(placement: Placement, user: Person) -> str:
     return f"It is still not settled. {after.reason}"
 
 
+def needs_link(placement: Placement) -> bool:
+    """An email, or a message in a private chat, has none to give."""
+    rules = placement.account.rules()
+    return not rules or rules.recovery != Recovery.NOTHING
+
+
 def unknown_is_there(placement: Placement, user: Person, link: str) -> str:
-    if not (link := web_address(link.strip())):
+    link = link.strip()
+    if not web_address(link) and (link or needs_link(placement)):
         raise FieldRefused("link", "Give the post's own link, starting with https://.")
     with _deciding(placement, user):
         pass  # the right and the state are checked before any call is made for this person
@@ -63,14 +70,16 @@ def unknown_is_there(placement: Placement, user: Person, link: str) -> str:
             raise FieldRefused(
                 "link", "That post is already on record, for another part or placement."
             )
-        batch.changes.note(placement, Event.DECIDED, f"It is there: {link}")
+        batch.changes.note(
+            placement, Event.DECIDED, f"It is there: {link}" if link else "It is there."
+        )
         part_published(batch, placement, post, "A person found it.", placement.attempt_id)
     return "Recorded as published." if placement.state == State.PUBLISHED else "The thread goes on."
 
 
 def _post_at(placement: Placement, link: str) -> Post:
     account, found = placement.account, None
-    if account.can_be_read:
+    if account.can_be_read and link:
         try:
             provider = account.provider()
         except OperatorFault as fault:

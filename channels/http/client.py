@@ -88,7 +88,7 @@ def request(
             return Reply(response.status_code, response.headers, bytes(content))
     except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
         # Not chained, and never quoted: a library's message can hold a header or a URL's secret.
-        raise _failure(error, _host(url), call.written) from None
+        raise connection_failure(error, _host(url), call.written) from None
     finally:
         current_call.reset(token)
 
@@ -115,7 +115,7 @@ _UNREACHABLE = [
 ]
 
 
-def _failure(error: BaseException, host: str, written: bool) -> Failure:
+def connection_failure(error: BaseException, host: str, written: bool) -> Failure:
     causes = list(_causes(error))
     if written:
         if any(isinstance(cause, TimeoutError) for cause in causes):

@@ -71,7 +71,7 @@ class _TLSSocket(_Socket, ssl.SSLSocket):
         return super().send(*args, **kwargs)
 
 
-def _connect(host: str, port: int) -> socket.socket:
+def guarded_connect(host: str, port: int) -> socket.socket:
     found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
     if not guard.is_listed(host, port) and not all(guard.is_public(str(a[4][0])) for a in found):
         raise OperatorFault(
@@ -100,7 +100,7 @@ class _Connection(HTTPConnection):
     idle_since = -math.inf
 
     def _new_conn(self) -> socket.socket:
-        return _connect(self.host, self.port)
+        return guarded_connect(self.host, self.port)
 
     def getresponse(self) -> Any:
         response = super().getresponse()
@@ -126,7 +126,7 @@ class _TLSPool(HTTPSConnectionPool):
 
 
 @cache
-def _tls_context() -> ssl.SSLContext:
+def tls_context() -> ssl.SSLContext:
     """One for all connections: loading the certificates costs far more than a call."""
     bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE")
     context = ssl.create_default_context(cafile=bundle or DEFAULT_CA_BUNDLE_PATH)
@@ -141,7 +141,7 @@ class _Adapter(HTTPAdapter):
 
     def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
         host, _ = super().build_connection_pool_key_attributes(*args, **kwargs)
-        return host, {"ssl_context": _tls_context()} if host["scheme"] == "https" else {}
+        return host, {"ssl_context": tls_context()} if host["scheme"] == "https" else {}
 
     def cert_verify(self, *args: Any, **kwargs: Any) -> None:
         """The shared context verifies; the inherited method would load the bundle again."""

@@ -15,9 +15,9 @@ from urllib.parse import urlsplit
 from channels.errors import FieldRefused
 from channels.failures import Credential, NotSent, OperatorFault, RateLimit, Rejected, Unknown
 from channels.http import guard
-from channels.http.client import _failure
+from channels.http.client import connection_failure
 from channels.http.deadlines import current_limits, ticks
-from channels.http.transport import Call, _connect, _tls_context, current_call
+from channels.http.transport import Call, current_call, guarded_connect, tls_context
 
 _PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}
 _QUOTA = re.compile(r"\brate\b|ratelimit|quota|too many|throttl|limit exceeded", re.IGNORECASE)
@@ -54,8 +54,8 @@ class _Connection(smtplib.SMTP):
         self._host = host  # what STARTTLS checks the certificate against
 
     def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
-        sock = _connect(host, port)
-        return _tls_context().wrap_socket(sock, server_hostname=host) if self.tls else sock
+        sock = guarded_connect(host, port)
+        return tls_context().wrap_socket(sock, server_hostname=host) if self.tls else sock
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Relay:
                 smtp.send(re.sub(rb"(?m)^\.", b"..", message) + b".\r\n")
                 code, words = smtp.getreply()
             except OSError as error:
-                raise _failure(error, self._place, call.written) from None
+                raise connection_failure(error, self._place, call.written) from None
             if not (code == 250 or 400 <= code < 600):
                 raise Unknown("The mail server's answer could not be understood.")
             _expect((code, words), 250)
@@ -108,7 +108,7 @@ class Relay:
                 if parts.scheme == "smtp" and smtp.has_extn("starttls"):
                     if smtp.sock:
                         smtp.sock.settimeout(call.remaining())
-                    smtp.starttls(context=_tls_context())
+                    smtp.starttls(context=tls_context())
                     _greeted(smtp.ehlo())
                 elif parts.scheme != "smtps" and not guard.is_listed(host, port):
                     raise OperatorFault(f"{self._place} offers no STARTTLS, so nothing was sent.")
@@ -120,7 +120,7 @@ class Relay:
         except ssl.SSLCertVerificationError:
             raise OperatorFault(f"The certificate of {self._place} is not valid.") from None
         except (OSError, ValueError) as error:
-            raise _failure(error, self._place, written=False) from None
+            raise connection_failure(error, self._place, written=False) from None
         finally:
             current_call.reset(token)
 

@@ -134,6 +134,7 @@ class PlacementAdmin(EditorialAdmin):
             fixed=why_fixed(placement),
             is_armed=placement.state in ARMED,
             may_arm=may_arm(cast(Any, request.user)),
+            needs_link=repair.needs_link(placement),
             may_move_armed=may_move_armed(cast(Any, request.user)),
             posts=placement.posts.order_by("part"),
             timeline=placement_timeline(placement),

@@ -63,13 +63,13 @@ def test_compose_review_pause_publish_and_repair(
         expect(phone.locator(".post-text").first).to_contain_text(MARKUP)
         phone.get_by_label("I accept these warnings").check()
         click(phone, "button", "Arm 2 placements")
-        phone.goto(f"{address}admin/pause/")
         expect(phone.get_by_role("region", name="Pauses")).to_contain_text("2 held")
         assert network.count("publish") == 0
 
         # Mastodon takes the post, loses its answer, and then cannot be read.
         network.fail(Fault.LOSE_REPLY, account="mastodon")
         network.fail(Fault.ERROR_BEFORE, "read", account="mastodon", times=None)
+        click(phone, "link", "Resume…")
         phone.get_by_text("Let a release through").click()
         phone.get_by_role("radio", name=MARKUP).check()
         click(phone, "button", "Let it through")
@@ -84,7 +84,7 @@ def test_compose_review_pause_publish_and_repair(
         expect(desk.get_by_role("heading", level=1)).to_have_text(MARKUP)
         expect(desk.get_by_text("2 published")).to_be_visible()
 
-        phone.goto(f"{address}admin/pause/")
+        phone.reload()
         click(phone, "button", "Resume")
         expect(phone.get_by_role("region", name="Pauses")).to_have_count(0)
 

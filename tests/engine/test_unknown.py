@@ -339,3 +339,12 @@ def test_send_it_says_what_happens(network, run, approver, monkeypatch):
     run(times=2)
     assert "back to review" in said
     assert (fresh(placement).state, network.posts()) == ("draft", [])
+
+
+def test_an_email_is_vouched_for_without_a_link(network, run, editor):
+    email, toot = (lost(network, run, account=connect(network, k)) for k in ("smtp", "mastodon"))
+    with pytest.raises(Refused, match="own link"):
+        repair.unknown_is_there(toot, editor, "")
+    repair.unknown_is_there(email, editor, "")
+    run(after=SETTLED)
+    assert (fresh(email).state, len(network.posts("smtp"))) == ("published", 1)
