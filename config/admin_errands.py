@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Count, Min, QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
+from django.utils import timezone
 
 from campaigns.admin.base import change_url
 from campaigns.feeds.drafts import drafts_waiting
 from campaigns.models import Placement
 from campaigns.models.feeds import Feed, FeedItem
 from campaigns.models.quiet import QuietTime, SecondLook
+from campaigns.models.slots import SlotRecord
 from campaigns.quiet.second_looks import looks_waiting
 from campaigns.states import State
 from channels.models import Cause
@@ -36,6 +38,12 @@ def _paused(row: dict[str, Any], user: Any) -> Errand:
     title = f"{row['count']:,} post{pluralize(row['count'])}"
     words = "Their time has come. They wait until someone resumes them."
     return Errand(row["first"], title, reverse("admin:pause"), words, "See the pause")
+
+
+def _abandoned(row: dict[str, Any], user: Any) -> Errand:
+    title = f"{row['count']:,} slot{pluralize(row['count'])} in the last day"
+    words = "Onceward was not running in time. What was queued waits for the next slot."
+    return Errand(row["first"], title, reverse("admin:campaigns_queue_changelist"), words)
 
 
 def _draft(item: FeedItem, user: Any) -> Errand:
@@ -74,14 +82,12 @@ def _kinds(user: Any) -> Iterator[tuple[str, str, QuerySet, Callable[[Any, Any],
     drafts = drafts_waiting().select_related("feed", "release").order_by("pk")
     looks = looks_waiting().select_related("sequence").order_by("pk")
     broken = {"enabled": True, "failing_since__isnull": False}
+    yesterday = timezone.now() - timedelta(days=1)
+    slots = SlotRecord.objects.filter(outcome=SlotRecord.Outcome.ABANDONED, instant__gte=yesterday)
+    as_one = {"count": Count("*"), "first": Min("instant")}
     kinds: list[tuple[str, str, str, Any, Any]] = [
-        (
-            "placement",
-            "Held by the pause",
-            "paused",
-            paused.annotate(count=Count("*"), first=Min("instant")),
-            _paused,
-        ),
+        ("placement", "Held by the pause", "paused", paused.annotate(**as_one), _paused),
+        ("queue", "Abandoned", "missed", slots.values("outcome").annotate(**as_one), _abandoned),
         ("feed", "New from a feed", "scheduled", drafts, _draft),
         ("feed", "Held from a feed", "blocked", by_feed.order_by("first"), _held),
         ("sequence", "Look again", "submitted", looks, _look),

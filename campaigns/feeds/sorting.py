@@ -77,6 +77,16 @@ def items_sort(feed: Feed, entries: list[Entry], now: datetime, *, first: bool) 
     return FeedItem.objects.bulk_create([item for item, _ in unseen])
 
 
+def _is_copy(item: FeedItem, date: datetime | None, other: FeedItem, wholesale: bool) -> bool:
+    """Beyond doubt, so that the next of a column with one title is never dropped unseen."""
+    return item.title_key == other.title_key and (
+        item.id_key == other.id_key
+        or item.url_key == other.url_key
+        or (item.summary == other.summary and (wholesale or bool(item.summary)))
+        or (date is not None and date < other.seen_at)
+    )
+
+
 def _judge(
     feed: Feed, unseen: list[tuple[FeedItem, datetime | None]], memory: _Memory, now: datetime
 ) -> None:
@@ -84,7 +94,7 @@ def _judge(
     again, backdated, new, undated = [], [], [], []
     for item, date in unseen:
         if like := memory.like(item):
-            again.append((item, like))
+            again.append((item, date, like))
         elif not date:
             undated.append(item)
         elif feed.oldest and date < min(feed.oldest, feed.newest - timedelta(minutes=1)):
@@ -95,8 +105,8 @@ def _judge(
             new.append(item)
 
     wholesale = len(again) > _FEW or 1 < len(again) == len(memory.listed)
-    for item, like in again:
-        same = [other for other in like if other.title_key == item.title_key]
+    for item, date, like in again:
+        same = [other for other in like if _is_copy(item, date, other, wholesale)]
         # One that comes back under yet another id has been asked about already.
         if same and (wholesale or any(other.note.startswith(_AGAIN) for other in same)):
             item.status = Status.KNOWN

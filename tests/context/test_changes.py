@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 
 from campaigns.models.quiet import SecondLook
+from campaigns.models.slots import Queue
 from campaigns.pauses.stopping import pause_start
 from campaigns.review import sequence_review
 from publishing.models.withdrawals import Takedown
@@ -110,6 +111,13 @@ def test_a_stuck_deletion_is_emailed_once(account, approver, run, relay):
         "Onceward: Withdrawn posts that are still up (1)"
     ]
     assert "It said no." in bodies(relay)[0]
+
+
+def test_today_counts_the_last_days_abandoned_slots(account, editor):
+    queue = Queue.objects.create(account=account, recorded_to=MONDAY)
+    for hours in (1, 2, 30):
+        queue.records.create(instant=MONDAY - timedelta(hours=hours), outcome="abandoned")
+    assert "2 slots in the last day" in visit(editor, "/admin/").text
 
 
 def test_today_has_one_row_for_all_that_a_pause_holds(account, editor, run):

@@ -91,7 +91,7 @@ def test_an_edited_item_adds_nothing(publish):
 def test_an_item_that_reappears_is_held(publish, change):
     publish(item(1), *OLD)
     assert publish(item(1, days=2, **change), *OLD) == held() == ["Essay 1"]
-    assert publish(item(1, **dict.fromkeys(change, "y")), *OLD) == held() == ["Essay 1"]
+    assert publish(item(1, days=0, **dict.fromkeys(change, "y")), *OLD) == held() == ["Essay 1"]
 
 
 def test_a_person_decides_what_is_held(publish, editor, viewer):
@@ -125,6 +125,12 @@ def test_a_burst_is_held_and_a_column_is_not(publish):
     assert publish(column, *OLD) == ["Essay 0"]
     assert publish(*(item(n) for n in range(2, 32)), column) == ["Essay 0"]
     assert len(held()) == 30
+
+
+def test_a_column_is_never_dropped_unseen(publish):
+    for n in (1, 2):
+        publish(item(n, title="Essay 0"), *OLD[1:])
+    assert held() == ["Essay 0", "Essay 0"]
 
 
 def test_an_essay_that_has_a_release_gets_no_other(publish):
