@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Min, QuerySet, prefetch_related_objects
+from django.db.models import Count, F, Min, Q, QuerySet, prefetch_related_objects
 
 from campaigns.models import Placement, Sequence
 from campaigns.states import State, Verified
@@ -66,7 +66,9 @@ def sequence_groups() -> list[dict[str, Any]]:
     groups = []
     for stage in _STAGES:
         sequences = _drafts().filter(sequence__stage=stage).values("sequence", "sequence__name")
-        by_urgency = sequences.annotate(count=Count("*"), first=Min("instant")).order_by("first")
+        soon = Count("pk", filter=Q(provisional=F("instant")))
+        counted = sequences.annotate(count=Count("*"), first=Min("instant"), soon=soon)
+        by_urgency = counted.order_by("first")
         if rows := list(by_urgency[: SHOWN + 1]):
             groups.append({"stage": stage, "rows": rows[:SHOWN], "more": len(rows) > SHOWN})
     return groups

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from campaigns import clocks
-from campaigns.library import asset_store, release_media_set
+from campaigns.library import asset_prepare, asset_record, release_media_set
 from campaigns.models import Media, Placement, Release, Sequence
 from campaigns.models.feeds import Feed, FeedItem
 from campaigns.states import State
@@ -26,7 +26,7 @@ _LEASE = timedelta(minutes=2)
 
 @dataclass(frozen=True)
 class Illustration:
-    file: Any = None
+    facts: dict[str, Any] | None = None  # of its asset
     alt: str = ""
     trouble: str = ""
 
@@ -43,20 +43,17 @@ def item_illustration(item: FeedItem) -> Illustration:
         with suppress(Refused):
             page = webpage_read(item.url)
             url, alt = page.picture_url, page.picture_alt
+    if not url:
+        return Illustration()
     try:
-        return Illustration(picture_fetch(url, item.title), alt) if url else Illustration()
+        return Illustration(asset_prepare(picture_fetch(url, item.title), alt), alt)
     except Refused as refusal:
         return Illustration(trouble=f"Its picture could not be used: {refusal}")
 
 
 def item_draft(claimed: FeedItem, picture: Illustration) -> None:
     """Once, however often it is called."""
-    notes, media = [picture.trouble], []
-    try:
-        if picture.file:
-            media = [Media(asset=asset_store(picture.file, picture.alt), alt=picture.alt)]
-    except Refused as refusal:
-        notes.append(f"Its picture could not be used: {refusal}")
+    notes = [picture.trouble]
     with transaction.atomic():
         feed = Feed.objects.select_for_update(no_key=True).filter(pk=claimed.feed_id).first()
         if not feed or not (item := feed.items.filter(pk=claimed.pk, status=Status.NEW).first()):
@@ -68,7 +65,9 @@ def item_draft(claimed: FeedItem, picture: Illustration) -> None:
                 url=item.url, defaults=fields | {"utm_campaign": feed.utm_campaign}
             )
         if created:
-            release_media_set(release, media)
+            if picture.facts:
+                asset = asset_record(picture.facts)
+                release_media_set(release, [Media(asset=asset, alt=picture.alt)])
             notes.append(_plan(feed, release))
         item.release, item.due_at, item.is_open = release, None, created
         item.status = Status.DRAFTED if created else Status.KNOWN

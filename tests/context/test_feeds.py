@@ -77,7 +77,9 @@ def test_new_items_become_drafts_and_the_back_catalogue_does_not(publish, site, 
     assert list(release.placements.values_list("state", flat=True)) == ["draft"] * 3
     assert visit(editor, "/admin/").text.count("From Review.") == 3
     sequence_submit(release.placements.first().sequence, editor)
-    assert visit(editor, "/admin/").text.count("From Review.") == 2
+    today = visit(editor, "/admin/").text
+    assert today.count("From Review.") == 2
+    assert "3 posts · timed from its approval" in today
 
 
 def test_an_edited_item_adds_nothing(publish):
