@@ -52,6 +52,7 @@ class LinkedIn(Connecting):
         counts=tuple(_FIGURES),
     )
     recovery = Recovery.SEARCH
+    keeps_uploads = timedelta(days=1)
     finds_out = "Reads a Page's posts, but a person judges absence. For a member, a person decides."
 
     def __init__(self, login: Login) -> None:

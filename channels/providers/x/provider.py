@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -57,6 +57,7 @@ class X(Api):
         readings=2,
     )
     recovery = Recovery.SEARCH
+    keeps_uploads = timedelta(days=1)
     can_refresh = True
     finds_out = "Reads the account's posts three times. A person judges absence."
     oauth = OAuth(
