@@ -12,11 +12,14 @@ from campaigns.admin.forms import MergingForm
 from campaigns.mentions import Directory, name_key
 from campaigns.models import Person
 from channels.providers import providers
+from channels.providers.linkedin.text import MENTION
 
 
 class HandleField(forms.CharField):
     def clean(self, value: Any) -> str:
         handle = super().clean(value)
+        if MENTION.fullmatch(handle) and handle.isprintable():  # LinkedIn's holds a whole name
+            return handle
         if len(handle.split()) > 1 or "://" in handle or not handle.isprintable():
             raise forms.ValidationError("Give the handle alone, such as @ada@social.example.")
         return f"@{handle}" if handle[:1].isalnum() and "/" not in handle else handle

@@ -52,7 +52,8 @@ def _accounts(batch: Batch) -> None:
         account = item.placement.account
         if account.cause:
             item.warn("Blocked account", f"It will be blocked. {account.cause_reason}")
-        if account.expires_at and account.expires_at < item.placement.instant:
+        expires_first = account.expires_at and account.expires_at < item.placement.instant
+        if expires_first and not ((rules := account.rules()) and rules.renews_for_ever):
             text = "The account's credentials expire before this time."
             item.warn("Credentials expire first", text)
 

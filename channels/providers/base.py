@@ -45,6 +45,7 @@ class Provider(ABC):
     defaults: ClassVar[Abilities]
     recovery: Recovery  # an account may have less than its network
     can_refresh: ClassVar[bool] = False
+    renews_for_ever: ClassVar[bool] = False  # each renewal also puts off the expiry
     looks_back: ClassVar[bool] = False  # it needs a stored handle, save in `search_late`
     keeps_uploads: ClassVar[timedelta] = timedelta()  # if stated, video is uploaded early
     finds_out: ClassVar[str] = ""  # for the docs: what follows an unanswered call

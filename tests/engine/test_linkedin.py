@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from campaigns.mentions import Directory
 from channels.errors import FieldRefused
 from channels.failures import Credential, NotSent, OperatorFault, RateLimit, Rejected, Unknown
 from channels.models import Account, OAuthApp
@@ -234,3 +235,12 @@ def test_a_page_is_chosen_once_and_has_an_app_of_its_own(admin_client, network):
     assert (back["Location"], fresh(page).identity) == (url("change", page.pk), page.identity)
     assert fresh(page).credentials_version > page.credentials_version
     assert fresh(own).rules().abilities.counts == ()
+
+
+def test_the_directorys_name_becomes_a_mention(admin_client, network, run):
+    person = {"name": "Tide", "on_linkedin": MENTION}
+    admin_client.post("/admin/campaigns/person/add/", person)
+    mentions = Directory().mentions(["@{Tide}"], "linkedin")
+    armed(connect(network, "linkedin"), "By @{Tide}", mentions=mentions)
+    run()
+    assert network.posts()[0].extra["commentary"] == words.commentary(f"By {MENTION}")

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 
 import regex
-from tlds import tld_set
 
+from channels.addresses_in_text import NOT_IN_HOST, addresses
 from channels.text import graphemes
 
 _REMOTE_MENTION = regex.compile(
@@ -17,19 +17,18 @@ _MAX_URL = 4096
 
 # Mastodon is strict about where a link ends, and counts in full whatever it leaves out of one.
 _SCHEME = r"(?<![a-z0-9@＠$#＃])(?:https?|dat|dweb|ipfs|ipns|ssb|gopher|gemini)://"
-_NOT_IN_HOST = r"\x00-,/:-@\[-^`{-\x7f\s\p{Bidi_Control}\ufeff"
 _ADDRESS = regex.compile(
-    rf"(?P<scheme>{_SCHEME})?(?P<host>(?:(?!{_SCHEME})[^{_NOT_IN_HOST}])++)", regex.IGNORECASE
+    rf"(?P<scheme>{_SCHEME})?(?P<host>(?:(?!{_SCHEME})[^{NOT_IN_HOST}])++)", regex.IGNORECASE
 )
-_LABEL = regex.compile(r"(?![_-]).{1,63}(?<![_-])")
-_LABEL_START = regex.compile(r"xn--[a-z0-9]+|[a-z0-9]+(?![a-z0-9@+-])", regex.IGNORECASE)
 _STEP = r"[^\s<>()?]"
 _LATIN = r"[[!-~\p{Latin}\p{Cyrillic}\p{Pd}]--[\"<>()?\\^`{}]]"
 _PATH_END = rf"""[^\s()?!*"'「」<>;:=,.$%\[\]~&|@]|\((?:{_LATIN}|\({_LATIN}++\))++\)"""
 _PATH = rf"/(?:(?:{_STEP}|\((?:{_STEP}|\({_STEP}++\))++\))*(?:{_PATH_END}))?"
 _QUERY = r"""\?[^\x00-\x20"<>\\`{}\x7f-\x9f]*[a-zA-Z0-9_&=#/\xa0-\U0010ffff-]"""
-_AFTER_HOST = regex.compile(rf"(?::[0-9]+)?(?:{_PATH})?(?:{_QUERY})?", regex.VERSION1)
-_TWITTER_LINK = regex.compile(r"https?://t\.co/[a-z0-9]+", regex.IGNORECASE)  # it ends there
+_TWITTER_LINK = r"(?<=(?i:https?://t\.co))/[a-zA-Z0-9]+"  # it ends there
+_AFTER_HOST = regex.compile(
+    rf"{_TWITTER_LINK}|(?::[0-9]+)?(?:{_PATH})?(?:{_QUERY})?", regex.VERSION1
+)
 
 
 def status_length(text: str, content_warning: str, url_length: int) -> int:
@@ -49,37 +48,9 @@ def _stripped(text: str) -> str:
 
 def _links(text: str) -> Iterator[tuple[int, int]]:
     """An address with no scheme counts as written, and so does a link inside its path."""
-    position = 0
-    while address := _ADDRESS.search(text, position):
-        position = address.end()
-        if text.endswith(("@", "#", "$"), 0, address.start()):
-            continue
-        if host_end := _host_end(text, *address.span("host")):
-            rest = _TWITTER_LINK.match(text, address.start()) or _AFTER_HOST.match(text, host_end)
-            end = rest.end() if rest else host_end
-            if address["scheme"] and end - address.start() <= _MAX_URL:
-                yield address.start(), end
-            position = max(position, end)
-
-
-def _host_end(text: str, start: int, end: int) -> int | None:
-    """Just past the last top-level domain. A host that has none is no link."""
-    found = None
-    for number, label in enumerate(text[start:end].split(".")):
-        if number and _is_foreign_tld(label):
-            found = start + len(label)
-        elif number and (word := _LABEL_START.match(text, start)) and word[0].lower() in tld_set:
-            found = word.end()
-        if not _LABEL.fullmatch(label):
-            break
-        start += len(label) + 1
-    return found
-
-
-def _is_foreign_tld(label: str) -> bool:
-    if label.isascii() or len(label) > 16:
-        return False
-    return f"xn--{label.lower().encode('punycode').decode()}" in tld_set
+    for address, end in addresses(text, _ADDRESS, _AFTER_HOST):
+        if address["scheme"] and end - address.start() <= _MAX_URL:
+            yield address.start(), end
 
 
 def _local_mentions(text: str) -> str:

@@ -16,7 +16,7 @@ _TRY_AGAIN = timedelta(hours=6)
 
 
 class SelfRenewing(Graph):
-    can_refresh = True
+    can_refresh = renews_for_ever = True
     grant_prefix: ClassVar[str]
     id_field: ClassVar[str]
     profile_path: ClassVar[str]
