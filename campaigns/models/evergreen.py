@@ -43,6 +43,11 @@ class Pool(Standing):
     def __str__(self) -> str:
         return self.sequence.name
 
+    def end(self) -> None:
+        """Its approval ends with it."""
+        self.stopped, self.approval = True, None
+        self.save(update_fields=["stopped", "approval"])
+
     def rule(self) -> list[str]:
         labels = ", ".join(account.label for account in self.accounts.all())
         days = f"{self.cooldown_days} day{'s' * (self.cooldown_days > 1)}"
