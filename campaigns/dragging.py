@@ -8,6 +8,8 @@ from campaigns.clocks import When, when_resolve
 from campaigns.editing import placement_move, why_fixed
 from campaigns.ledger import changing
 from campaigns.models import Placement
+from campaigns.models.slots import QueueItem
+from campaigns.quiet.covering import hold_reason
 from campaigns.states import ARMED, State
 from channels.actors import Actor
 from channels.errors import FieldRefused, Refused
@@ -18,7 +20,8 @@ class Drag:
     placement: Placement
     was: When
     taken_back: bool  # to review
-    oddity: str
+    oddity: str  # what a change of the clocks or a quiet time means for its new time
+    left_queue: bool
 
 
 def asks_review(placement: Placement, *, by_approver: bool) -> bool:
@@ -34,6 +37,7 @@ def placement_drag(pk: int, to: datetime, zone: str, user: Person, *, version: i
     with changing(Actor.of(user)) as changes:
         placement = Placement.objects.locked().with_copy().get(pk=pk)
         was, state = placement.when, placement.state
+        was_queued = QueueItem.objects.filter(pk=pk).exists()
         if placement.version != version and not why_fixed(placement):
             raise Refused(f"{placement} has changed since you saw it, so it was not moved.")
         # Left as it is, a time in the second of a repeated hour must not become the first.
@@ -44,4 +48,6 @@ def placement_drag(pk: int, to: datetime, zone: str, user: Person, *, version: i
             when = seen if seen.zone == was.zone else when_resolve(seen.instant, was.zone)
             placement_move(changes, placement, when, by_approver=may_move_armed(user))
     taken_back = state != placement.state == State.DRAFT
-    return Drag(placement, was, taken_back, seen.oddity or placement.when.oddity)
+    is_moved = placement.when != was
+    odd = [seen.oddity or placement.when.oddity, hold_reason(placement) if is_moved else ""]
+    return Drag(placement, was, taken_back, " ".join(odd).strip(), was_queued and is_moved)

@@ -12,6 +12,8 @@ from campaigns.models.evergreen import Pool
 from campaigns.states import State
 from channels.models import Account
 
+_SENDING = timedelta(minutes=2)  # or the seconds that a post takes would cost the same slot a week on
+
 
 def _distance(times: Iterable[datetime], at: datetime) -> timedelta:
     return min((abs(at - other) for other in times), default=timedelta.max)
@@ -50,7 +52,7 @@ class Spacing:
 
     def allows(self, pool: Pool, release: int, at: datetime) -> bool:
         is_capped = pool.cap and self._uses[pool.sequence_id, release] >= pool.cap
-        return not is_capped and self.rest(release, at) >= timedelta(pool.cooldown_days)
+        return not is_capped and self.rest(release, at) >= timedelta(pool.cooldown_days) - _SENDING
 
     def freshest(self, wordings: list[Rendering], at: datetime) -> Rendering:
         return max(wordings, key=lambda wording: _distance(self._wordings[wording.pk], at))

@@ -21,6 +21,7 @@ from campaigns.models.slots import Queue
 from campaigns.pauses.covers import Cover, covers_load, covers_of, placements_due, uncovered
 from campaigns.pauses.stopping import require_editor
 from campaigns.pauses.timetable import Timetable, audience, free_slots, free_times
+from campaigns.quiet.covering import quiet_load
 from campaigns.states import State
 from channels.actors import Actor
 from channels.errors import Refused
@@ -77,6 +78,13 @@ class Plan:
         return hashlib.sha256(repr((self.pause.reason, rows)).encode()).hexdigest()
 
     @property
+    def quiet_count(self) -> int:
+        if not (moved := [(h.placement.account, h.when.instant) for h in self.held if h.when]):
+            return 0
+        quiet = quiet_load(self.start, max(instant for _, instant in moved))
+        return sum(bool(quiet.reason(*each)) for each in moved)
+
+    @property
     def summary(self) -> str:
         counts = Counter(held.choice for held in self.held)
         words = {Choice.SHIFT: "shifted", Choice.RESLOT: "re-slotted", Choice.DROP: "dropped"}
@@ -84,6 +92,8 @@ class Plan:
         said = [f"{done}."] if done else []
         if not self.stays_armed and any(held.when for held in self.held):
             said.append("The moved posts need an approver to arm them again.")
+        if self.quiet_count:
+            said.append(f"{self.quiet_count:,} moved into a quiet time.")
         if self.held_by_others:
             said.append(f"{self.held_by_others:,} still held by another pause.")
         return " ".join(said) or "Nothing had fallen due."

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
@@ -24,9 +25,11 @@ _TELLING = {State.DRAFT.value, State.CANCELLED.value}
 
 def queues_touch(account_ids: Collection[int] | None, *, at_once: bool = True) -> None:
     """Have these queues, or all, planned again: by the planner, if this process does not."""
-    queues = (
-        Queue.objects.all() if account_ids is None else Queue.objects.filter(pk__in=account_ids)
-    )
+    queues = Queue.objects.all()
+    if account_ids is not None:
+        # With the other labels of each identity, whose cooldowns count its posts.
+        identities = Account.objects.filter(pk__in=account_ids).exclude(identity="").values("identity")
+        queues = queues.filter(Q(pk__in=account_ids) | Q(account__identity__in=identities))
     if queues.update(plan_at=clocks.now()) and at_once:
         ids = list(queues.values_list("pk", flat=True))
         transaction.on_commit(lambda: _plan(ids), robust=True)

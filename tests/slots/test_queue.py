@@ -129,7 +129,7 @@ def test_a_new_zone_does_not_bring_the_slot_round_again(network, enqueue, run):
 def test_a_move_by_hand_takes_it_out(enqueue, run, approver):
     a, b = enqueue("A"), enqueue("B")
     to = at(0, 12).replace(tzinfo=None)
-    placement_drag(a.pk, to, "Europe/London", approver, version=fresh(a).version)
+    assert placement_drag(a.pk, to, "Europe/London", approver, version=fresh(a).version).left_queue
     assert run(0, 9) == ["B"]
     assert run(0, 12) == ["B", "A"]
     assert times(b) == [at(0, 9)]
@@ -178,8 +178,8 @@ def test_one_that_a_worker_reaches_too_late_is_not_missed(clock, enqueue, run):
 def test_one_that_is_unknown_is_never_given_another_slot(network, enqueue, run):
     a = enqueue("A")
     enqueue("B")
-    network.fail("publish", Fault.STORE_THEN_DROP)
-    network.fail("search", Fault.ERROR, times=1000)
+    network.fail(Fault.LOSE_REPLY)
+    network.fail(Fault.ERROR_BEFORE, "search", times=None)
     run(0, 9)
     run(2, 18)
     assert (fresh(a).state, times(a)) == ("unknown", [at(0, 9)])

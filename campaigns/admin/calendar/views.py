@@ -18,6 +18,7 @@ from campaigns.compose import placement_content
 from campaigns.dragging import Drag, asks_review, placement_drag
 from campaigns.editing import why_fixed
 from campaigns.models import Placement, Release
+from campaigns.models.slots import QueueItem
 from campaigns.pauses.covers import covers_load
 from campaigns.states import ARMED, State
 from campaigns.templatetags.editorial import city
@@ -78,6 +79,7 @@ def calendar_card(request: HttpRequest, pk: int) -> HttpResponse:
         "zone": zone,
         "covers": covers_load(),
         "shown": LocalTimeField().prepare_value(shown),
+        "is_estimate": QueueItem.objects.filter(pk=pk, taken=None).exists(),
         "fixed": why_fixed(placement),
         "is_armed": placement.state in ARMED,
         "asks_review": asks_review(placement, by_approver=may_move_armed(cast(Any, request.user))),
@@ -106,7 +108,7 @@ def calendar_move(request: HttpRequest, pk: int) -> HttpResponse:
         words, field = " ".join(refusal.problems), getattr(refusal, "field", None)
         return JsonResponse({"moved": False, "tone": "bad", "words": words, "field": field})
     undo = {"when": drag.was.instant.isoformat(), "version": drag.placement.version}
-    can_undo = drag.was != drag.placement.when and not drag.taken_back
+    can_undo = drag.was != drag.placement.when and not (drag.taken_back or drag.left_queue)
     return JsonResponse(
         {
             "moved": True,
@@ -126,6 +128,8 @@ def _words(drag: Drag, zone: str) -> str:
     words = [f"Moved {name} to {seen:%a} {seen.day} {seen:%b, %H:%M}."]
     if seen != when.shown:
         words.append(f"That is {when.shown:%a %H:%M} for its audience in {city(when.zone)}.")
+    if drag.left_queue:
+        words.append("It has left the queue, and keeps this time.")
     if drag.taken_back:
         words.append("It is back in review, and will not go out until it is armed again.")
     elif placement.state in ARMED:
