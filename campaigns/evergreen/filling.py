@@ -117,10 +117,14 @@ class Filling:
     def _place(self, terms: Terms, release: int, slot: Slot) -> None:
         line, sequence = self.line, terms.standing.sequence
         wording = self.spacing.freshest(self.wordings[sequence.pk][release], slot.instant)
-        number = sequence.placements.filter(release=release, account=line.account).count() + 1
+        earlier = sequence.placements.filter(release=release, account=line.account)
+        number, last = earlier.count() + 1, earlier.order_by("pk").last()
         copy = Copy(wording, line.account)
         placement = placement_copy(
             line.changes, terms, copy, f"{FILLER}{number}", slot.when, slot.gap
         )
+        if last and last.state == State.CANCELLED and last.payload and last.since < line.changes.now:
+            # In a restored backup the one that it replaces may have gone out, so it is looked for.
+            line.changes.set(placement, overdue_since=last.since)
         line.add(placement, None)
         self.spacing.add(sequence.pk, release, wording.pk, slot.instant)

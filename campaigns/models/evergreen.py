@@ -17,7 +17,7 @@ class Pool(Standing):
 
     sequence = models.OneToOneField(Sequence, models.PROTECT, related_name="evergreen")
     accounts = models.ManyToManyField(Account, related_name="pools")
-    releases = models.ManyToManyField(Release, related_name="pools", blank=True)
+    releases = models.ManyToManyField(Release, related_name="pools")
     wordings = models.ManyToManyField(Rendering, related_name="+")  # beside each release's own
     cooldown_days = models.PositiveSmallIntegerField(
         "cooldown, in days",

@@ -57,7 +57,8 @@ def _entries_follow(entries: list[LedgerEntry], **kwargs: Any) -> None:
     for start in range(0, len(by_hand), 5000):
         QueueItem.objects.filter(pk__in=by_hand[start : start + 5000]).delete()
     if accounts:
-        queues_touch(accounts, at_once=entries[0].by_person)
+        is_ours = any(may_be_item(entry.placement) for entry in entries)
+        queues_touch(accounts, at_once=is_ours and entries[0].by_person)
 
 
 @receiver([post_save, post_delete], sender=QuietTime)

@@ -119,3 +119,15 @@ def test_an_unapproved_pool_keeps_no_slot_from_an_approved_one(make, approver, r
     approve(waiting.sequence, approver)
     assert sorted(day for day, _ in coming(ready) + coming(waiting)) == [0, 1]
     assert len(run(0, 9)) == 1
+
+
+def test_a_restored_backup_repeats_neither_a_filler_nor_a_queued_release(
+    network, clock, make, approver, enqueue, run
+):
+    approve(make("X", cap=1).sequence, approver)
+    enqueue("A")
+    for day, text in enumerate("AX"):
+        clock.move_to(at(day, 9))
+        network.add_post("mastodon", text)
+    assert run(1, 20) == run(2, 9) == run(3, 9) == ["A", "X"]
+    assert Placement.objects.filter(state="published").count() == 2

@@ -179,7 +179,7 @@ def test_one_that_is_unknown_is_never_given_another_slot(network, enqueue, run):
     a = enqueue("A")
     enqueue("B")
     network.fail(Fault.LOSE_REPLY)
-    network.fail(Fault.ERROR_BEFORE, "search", times=None)
+    network.fail(Fault.ERROR_BEFORE, "read", times=None)
     run(0, 9)
     run(2, 18)
     assert (fresh(a).state, times(a)) == ("unknown", [at(0, 9)])
