@@ -21,16 +21,23 @@ _AT_ONCE = 8
 class Filling:
     """Making one drops the fillers that their pool no longer allows, before any takes a slot."""
 
-    def __init__(self, line: Line) -> None:
-        self.line = line
-        running = Pool.objects.filter(
-            accounts=line.account, stopped=False, sequence__archived=False
-        )
+    def __init__(self, line: Line, *, due_only: bool) -> None:
+        """A run's post is waiting, so it looks only at what is due, and plans nothing."""
+        self.line, self.due_only = line, due_only
+        running = Pool.objects.filter(accounts=line.account, stopped=False, sequence__archived=False)
         locked = running.select_related("sequence").select_for_update(of=["self"], no_key=True)
+        if due_only:
+            locked = locked.defer("approval")
         self.pools = {pool.sequence_id: pool for pool in locked.order_by("pk")}
-        self.wordings = {pk: pool.wordings_for(line.account) for pk, pool in self.pools.items()}
-        line.drop([item for item in line.fillers if self._is_stale(item)], "Its pool has changed.")
+        only = [item.placement.release_id for item in self.fillers] if due_only else None
+        self.wordings = {pk: p.wordings_for(line.account, only) for pk, p in self.pools.items()}
+        line.drop([item for item in self.fillers if self._is_stale(item)], "Its pool has changed.")
         self._respace()
+
+    @property
+    def fillers(self) -> list[QueueItem]:
+        now = self.line.changes.now
+        return [i for i in self.line.fillers if not self.due_only or i.placement.instant <= now]
 
     def _is_stale(self, item: QueueItem) -> bool:
         p = item.placement
@@ -48,22 +55,24 @@ class Filling:
         line.changes.flush()
         releases = {release for wordings in self.wordings.values() for release in wordings}
         self.spacing = Spacing(line.account, releases, [item.pk for item in line.fillers], now)
-        for item in sorted(line.fillers, key=lambda item: not is_approved(item)):
+        for item in sorted(self.fillers, key=lambda item: not is_approved(item)):
             p = item.placement
             if self.spacing.allows(self.pools[p.sequence_id], p.release_id, p.instant):
                 self.spacing.add(p.sequence_id, p.release_id, p.rendering_id, p.instant)
             else:
                 line.drop([item], "Its release has another post within the pool's cooldown.")
 
-    def arrange(self, empty: Iterator[Slot], owed: QueueItem | None, *, add: bool) -> bool:
+    def arrange(self, empty: Iterator[Slot], owed: QueueItem | None) -> bool:
         """`empty` is the coming slots that the queue leaves. True if there may be more to add."""
         if not self.pools:
             return False
         line, now = self.line, self.line.changes.now
-        slots = {s.instant: s for s in takewhile(lambda s: s.instant < now + HORIZON, empty)}
         fillers = [item for item in line.fillers if item is not owed]
         late = [item for item in fillers if item.placement.instant <= now]
         line.drop(late, "Its slot passed without it.")
+        if self.due_only:
+            return True
+        slots = {s.instant: s for s in takewhile(lambda s: s.instant < now + HORIZON, empty)}
         filled: set[datetime] = set()
         displaced = []
         for item in (item for item in fillers if item.placement.instant > now):
@@ -74,8 +83,6 @@ class Filling:
             if is_approved(item):
                 filled.add(at)
         line.drop(displaced, "It gave way, as its slot is no longer empty or no longer there.")
-        if not add:
-            return True
         self._respace()
         return self._add(list(slots.values()))
 

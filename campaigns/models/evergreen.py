@@ -67,11 +67,12 @@ class Pool(Standing):
             for rendering in wordings
         ]
 
-    def wordings_for(self, account: Account) -> dict[int, list[Rendering]]:
+    def wordings_for(self, account: Account, only: list[int] | None = None) -> dict[int, list[Rendering]]:
         """By release, its own copy first. A withdrawn release is archived, and has none."""
         added = Q(pk__in=self.wordings.values("pk"))
         theirs = Q(account=account) | Q(Q(main=True) | added, network=account.network)
         found = Rendering.objects.filter(theirs, release__pools=self, release__archived=False)
+        found = found if only is None else found.filter(release__in=only)
         rows = list(found.select_related("release").order_by("release", "pk"))
         own = {rendering.release_id for rendering in rows if rendering.account_id}
         by_release = defaultdict(list)

@@ -65,7 +65,7 @@ def queue_settle(account_id: int, *, take: bool = False, why: str = "") -> bool:
         _tidy(line)
         past, future = _split(line)
         stragglers_recall(line, past)
-        filling = Filling(line)
+        filling = Filling(line, due_only=take)
         owed = past_record(line, past, take=take)
 
         queue.plan_at = None
@@ -77,8 +77,7 @@ def queue_settle(account_id: int, *, take: bool = False, why: str = "") -> bool:
             queue.plan_at = min(closes, queue.plan_at or closes)
         why = why or ("Its slot was not used." if past else "The queue has changed.")
         empty = _project(line, owed, usable(future), why)
-        # A run leaves new fillers to the planner, since its post is waiting.
-        if is_more := filling.arrange(empty, owed, add=not take):
+        if is_more := filling.arrange(empty, owed):
             queue.plan_at = now
         changes.flush()
         queue.save()

@@ -38,7 +38,7 @@ def slots_after(queue: Queue, after: datetime) -> Iterator[Slot]:
         Slot(when, int((following.instant - when.instant).total_seconds()))
         for when, following in pairwise(_whens(queue, after))
     )
-    for power in count(4):
+    for power in count(3):
         some = list(islice(slots, 2 ** min(power, 8)))
         others = Placement.objects.filter(
             account=queue.pk,

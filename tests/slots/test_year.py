@@ -11,15 +11,16 @@ import time_machine
 from django.utils import timezone
 
 from campaigns import clocks
+from campaigns.arming import sequences_arm
 from campaigns.ledger import changing
-from campaigns.models import LedgerEntry, Placement
+from campaigns.models import LedgerEntry, Placement, Sequence
 from campaigns.models.slots import SlotRecord
 from campaigns.slots.planning import queues_plan, slots_take
 from campaigns.slots.queueing import queue_run, release_enqueue, slots_set
 from campaigns.states import Event, State
 from publishing.dispatcher import claim
 from tests.factories import TESTER, connect
-from tests.slots.conftest import approve, written
+from tests.slots.conftest import written
 
 START, END = datetime(2027, 1, 1, tzinfo=UTC), datetime(2028, 1, 1, tzinfo=UTC)
 # A slot in the hour that each zone skips and in the one that it repeats. Sunday is 6.
@@ -76,6 +77,15 @@ def stale_claim(account, user):
     slots_take([account.pk])
 
 
+OVERLAPS = [
+    [cron],
+    [dispatch],
+    [run_now, cron],
+    [dispatch, run_now, stale_claim],
+    [stale_claim, cron, cron],
+]
+
+
 @pytest.mark.parametrize("zone", WEEKS)
 def test_a_year_of_outages_and_overlapping_runs(zone, network, approver, monkeypatch):
     dice, slots = random.Random(zone), expected_slots(zone)
@@ -101,11 +111,11 @@ def test_a_year_of_outages_and_overlapping_runs(zone, network, approver, monkeyp
         slots_set(account, "\n".join(f"{days[day]} {at}" for day, at in WEEKS[zone]), approver)
         for number, at in enumerate([*runs, END]):
             if not Placement.objects.filter(state=State.SCHEDULED).exists():
-                for extra in "ab":
-                    release = written(f"{number}{extra}")
-                    approve(release_enqueue(release, [account], approver), approver)
+                for extra in "abcdef":
+                    release_enqueue(written(f"{number}{extra}"), [account], approver)
+                sequences_arm(Sequence.objects.with_drafts(), approver, accept_warnings=True)
             clock.move_to(at)
-            for runner in [*dice.sample([cron, run_now, stale_claim], dice.choice([0, 1, 2])), cron]:
+            for runner in dice.choices(OVERLAPS, [3, 3, 1, 1, 1])[0]:
                 runner(account, approver)
             send(account)
 
