@@ -66,7 +66,9 @@ def pools(request: HttpRequest) -> HttpResponse:
     size = Count("releases", filter=Q(releases__archived=False))
     rows = Pool.objects.filter(sequence__archived=False).annotate(size=size)
     rows = rows.select_related("sequence").prefetch_related("accounts").defer("approval")
-    return page(request, "slots/pools", title="Evergreen pools", pools=rows.order_by("stopped", "pk"))
+    return page(
+        request, "slots/pools", title="Evergreen pools", pools=rows.order_by("stopped", "pk")
+    )
 
 
 def pool(request: HttpRequest, object_id: int | None = None) -> HttpResponse:
@@ -82,7 +84,9 @@ def pool(request: HttpRequest, object_id: int | None = None) -> HttpResponse:
                 return redirect("admin:campaigns_pool_change", done.pk)
         except Refused as refusal:
             field = refusal.field if isinstance(refusal, FieldRefused) else None
-            (wording if wording and act == "word" else form).add_error(field, list(refusal.problems))
+            (wording if wording and act == "word" else form).add_error(
+                field, list(refusal.problems)
+            )
     context = _contents(Pool.objects.get(pk=row.pk)) if row else {"title": "New evergreen pool"}
     return page(request, "slots/pool", form=form, wording=wording, **context)
 

@@ -24,7 +24,9 @@ class Filling:
     def __init__(self, line: Line, *, due_only: bool) -> None:
         """A run's post is waiting, so it looks only at what is due, and plans nothing."""
         self.line, self.due_only = line, due_only
-        running = Pool.objects.filter(accounts=line.account, stopped=False, sequence__archived=False)
+        running = Pool.objects.filter(
+            accounts=line.account, stopped=False, sequence__archived=False
+        )
         locked = running.select_related("sequence").select_for_update(of=["self"], no_key=True)
         if due_only:
             locked = locked.defer("approval")
@@ -130,7 +132,12 @@ class Filling:
         placement = placement_copy(
             line.changes, terms, copy, f"{FILLER}{number}", slot.when, slot.gap
         )
-        if last and last.state == State.CANCELLED and last.payload and last.since < line.changes.now:
+        if (
+            last
+            and last.state == State.CANCELLED
+            and last.payload
+            and last.since < line.changes.now
+        ):
             # In a restored backup the one that it replaces may have gone out, so it is looked for.
             line.changes.set(placement, overdue_since=last.since)
         line.add(placement, None)

@@ -12,7 +12,9 @@ from campaigns.models.evergreen import Pool
 from campaigns.states import State
 from channels.models import Account
 
-_SENDING = timedelta(minutes=2)  # or the seconds that a post takes would cost the same slot a week on
+_SENDING = timedelta(
+    minutes=2
+)  # or the seconds that a post takes would cost the same slot a week on
 
 
 def _distance(times: Iterable[datetime], at: datetime) -> timedelta:

@@ -67,7 +67,9 @@ class Pool(Standing):
             for rendering in wordings
         ]
 
-    def wordings_for(self, account: Account, only: list[int] | None = None) -> dict[int, list[Rendering]]:
+    def wordings_for(
+        self, account: Account, only: list[int] | None = None
+    ) -> dict[int, list[Rendering]]:
         """By release, its own copy first. A withdrawn release is archived, and has none."""
         added = Q(pk__in=self.wordings.values("pk"))
         theirs = Q(account=account) | Q(Q(main=True) | added, network=account.network)

@@ -100,7 +100,8 @@ def _tidy(line: Line) -> None:
 
 
 def _split(line: Line) -> tuple[list[Slot], Iterator[Slot]]:
-    past, slots = [], slots_after(line.queue, line.queue.recorded_to)
+    past: list[Slot] = []
+    slots = slots_after(line.queue, line.queue.recorded_to)
     for slot in slots:
         if slot.instant > line.changes.now:
             return past, chain([slot], slots)

@@ -28,7 +28,9 @@ def queues_touch(account_ids: Collection[int] | None, *, at_once: bool = True) -
     queues = Queue.objects.all()
     if account_ids is not None:
         # With the other labels of each identity, whose cooldowns count its posts.
-        identities = Account.objects.filter(pk__in=account_ids).exclude(identity="").values("identity")
+        identities = (
+            Account.objects.filter(pk__in=account_ids).exclude(identity="").values("identity")
+        )
         queues = queues.filter(Q(pk__in=account_ids) | Q(account__identity__in=identities))
     if queues.update(plan_at=clocks.now()) and at_once:
         ids = list(queues.values_list("pk", flat=True))

@@ -16,7 +16,9 @@ def make(account, editor):
     def pool(titles="XY", existing=None, name="Archive", **rules):
         releases = [Release.objects.filter(title=t).first() or written(t) for t in titles]
         rules = {"cooldown_days": 7} | rules
-        made = pool_save(existing, editor, name=name, accounts=[account], releases=releases, **rules)
+        made = pool_save(
+            existing, editor, name=name, accounts=[account], releases=releases, **rules
+        )
         plan()
         return made
 

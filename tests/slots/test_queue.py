@@ -49,7 +49,9 @@ def test_an_hourly_run_is_enough(account, approver, enqueue, run):
 
 def test_queueing_again_adds_nothing(account, editor, viewer, network):
     release, other = written("A"), connect(network, label="other")
-    assert release_enqueue(release, [account], editor) == release_enqueue(release, [account], editor)
+    assert release_enqueue(release, [account], editor) == release_enqueue(
+        release, [account], editor
+    )
     with pytest.raises(Refused, match="other has no slots"):
         release_enqueue(release, [account, other], editor)
     with pytest.raises(Refused, match="right"):
@@ -140,7 +142,11 @@ def test_no_burst_follows_a_hold(account, network, enqueue, run, approver, hold)
     slots_set(account, "daily 09:00 09:15 09:30", approver)
     for title in "ABCD":
         enqueue(title)
-    pause = pause_start(approver) if hold == "pause" else connect(network, zone="Europe/London", enabled=False)
+    pause = (
+        pause_start(approver)
+        if hold == "pause"
+        else connect(network, zone="Europe/London", enabled=False)
+    )
     assert run(0, 9) == run(0, 9, 16) == run(0, 9, 31) == []
     if hold == "pause":
         pause_resume(pause, approver, Choices())

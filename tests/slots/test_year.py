@@ -43,7 +43,9 @@ def expected_slots(zone):
     walls = ((tick, tick.astimezone(zone).replace(tzinfo=None)) for tick in ticks)
     wanted = {(day, int(at[:2]), int(at[3:])) for day, at in week}
     for (before, was), (tick, wall) in pairwise(walls):
-        skipped = [(before + QUARTER * n, was + QUARTER * n) for n in range(1, (wall - was) // QUARTER)]
+        skipped = [
+            (before + QUARTER * n, was + QUARTER * n) for n in range(1, (wall - was) // QUARTER)
+        ]
         for instant, local in [*skipped, (tick, wall)]:
             if (local.weekday(), local.hour, local.minute) in wanted and local not in seen:
                 seen.add(local)
@@ -121,7 +123,8 @@ def test_a_year_of_outages_and_overlapping_runs(zone, network, approver, monkeyp
 
     records = list(SlotRecord.objects.order_by("instant"))
     assert [record.instant for record in records] == list(windows)
-    assert len(windows) >= 52 and 10 < len(due) < len(windows) - 10
+    assert len(windows) >= 52
+    assert 10 < len(due) < len(windows) - 10
     assert {r.instant for r in records if r.outcome == "released"} == due
     assert {r.outcome for r in records if r.instant not in due} == {"abandoned"}
     published = list(Placement.objects.filter(state=State.PUBLISHED).order_by("pk"))
