@@ -1167,12 +1167,7 @@ class Migration(migrations.Migration):
                 ("stopped", models.BooleanField(default=False, editable=False)),
                 ("changed_at", models.DateTimeField(editable=False)),
                 ("accounts", models.ManyToManyField(related_name="pools", to="channels.account")),
-                (
-                    "releases",
-                    models.ManyToManyField(
-                        blank=True, related_name="pools", to="campaigns.release"
-                    ),
-                ),
+                ("releases", models.ManyToManyField(related_name="pools", to="campaigns.release")),
                 ("wordings", models.ManyToManyField(related_name="+", to="campaigns.rendering")),
                 (
                     "sequence",

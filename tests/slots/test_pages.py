@@ -93,6 +93,7 @@ def test_reordering_and_a_pool_in_a_browser(live_server, network, approver):
         page.get_by_role("option", name="Delta").click()
         page.get_by_role("button", name="Save").click()
         expect(page.get_by_role("link", name="Review the pool")).to_be_visible()
+        expect(page.get_by_label("Find a release")).to_be_visible()
         assert faults(page) == []
     assert errors == []
     assert Placement.objects.filter(state="scheduled").count() == 3

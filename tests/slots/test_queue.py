@@ -187,9 +187,8 @@ def test_one_that_is_unknown_is_never_given_another_slot(network, enqueue, run):
     network.fail(Fault.LOSE_REPLY)
     network.fail(Fault.ERROR_BEFORE, "read", times=None)
     run(0, 9)
-    run(2, 18)
+    assert run(1, 9) == run(2, 18) == run(3, 9) == ["A", "B"]
     assert (fresh(a).state, times(a)) == ("unknown", [at(0, 9)])
-    assert run(3, 9) == ["A", "B"]
 
 
 def test_quiet_and_occupied_slots_are_passed_over(account, enqueue, run):
