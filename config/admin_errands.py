@@ -43,7 +43,7 @@ def _paused(row: dict[str, Any], user: Any) -> Errand:
 def _abandoned(row: dict[str, Any], user: Any) -> Errand:
     title = f"{row['count']:,} slot{pluralize(row['count'])} in the last day"
     words = "Onceward was not running in time. What was queued waits for the next slot."
-    return Errand(row["first"], title, reverse("admin:calendar"), words)
+    return Errand(row["first"], title, reverse("admin:campaigns_queue_changelist"), words)
 
 
 def _draft(item: FeedItem, user: Any) -> Errand:
