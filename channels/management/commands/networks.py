@@ -32,7 +32,7 @@ def _table() -> str:
         can = kind.defaults
         rows.append(
             [
-                f"[{kind.title}](networks/{name}.md)",
+                f"[{kind.title}]({'' if name == 'sandbox' else 'networks/'}{name}.md)",
                 f"{can.max_length:,}",
                 f"{can.max_pictures or 'no'}",
                 "yes" if can.video else "no",

@@ -1,0 +1,38 @@
+"""The manual, where it can be checked against the product or itself."""
+
+import re
+from io import StringIO
+
+from django.core.management import call_command, get_commands
+
+from tests.processes import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_the_table_of_networks_is_current():
+    call_command("networks", stdout=(table := StringIO()))
+    assert table.getvalue() in (ROOT / "docs/networks.md").read_text()
+
+
+def test_every_link_leads_somewhere_and_every_page_is_linked():
+    broken, reached = [], {PAGES[0]}
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http|urn:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            reached.add(target := (page.parent / path).resolve() if path else page)
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert (broken, set(PAGES) - reached) == ([], set())
+
+
+def test_every_setting_and_command_is_documented():
+    manual = "".join(page.read_text() for page in PAGES)
+    names = set(re.findall(r'"(ONCEWARD_\w+)"', (ROOT / "config/settings.py").read_text()))
+    ours = ("config", "publishing", "campaigns", "channels")
+    names |= {name for name, app in get_commands().items() if app in ours}
+    assert {name for name in names if not re.search(rf"(`|onceward |make ){name}\b", manual)} == set()
