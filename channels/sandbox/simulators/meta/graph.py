@@ -139,7 +139,8 @@ class Graph(SignInDialect):
         )
 
     def rate_limited(self, reset: float) -> Reply:
-        use = {"estimated_time_to_regain_access": math.ceil((reset - time.time()) / 60)}
+        # In minutes, so a drill's limit of a second or two is 0.
+        use = {"estimated_time_to_regain_access": math.ceil((reset - time.time() - 5) / 60)}
         reply = error(self.throttle_code, "Request limit reached", is_transient=True).reply
         reply.headers["X-Business-Use-Case-Usage"] = json.dumps({"1": [{"call_count": 100} | use]})
         return reply
