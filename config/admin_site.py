@@ -6,6 +6,7 @@ from django.conf import settings
 from django.contrib import admin
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
+from django.utils.functional import SimpleLazyObject
 
 from config.admin_navigation import navigation
 
@@ -41,12 +42,14 @@ class Site(admin.AdminSite):
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         from campaigns.admin.pages import viewer_zone
+        from campaigns.pauses.covers import covers_load
         from config.admin_needs import waiting_count
 
         context = {**super().each_context(request), "viewer_zone": viewer_zone(request)}
         context |= navigation(request, context["available_apps"])
         # Called by the template, so that a reply with no frame does not pay for it.
         context["waiting"] = partial(waiting_count, request.user)
+        context["covers"] = SimpleLazyObject(covers_load)
         if port := settings.ONCEWARD_SANDBOX_PORT:
             context["sandbox_url"] = f"http://127.0.0.1:{port}/"
         return context

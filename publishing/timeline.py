@@ -9,6 +9,7 @@ from django.utils.timesince import timesince
 
 from campaigns.models import LedgerEntry, Placement
 from campaigns.states import Event, State, Verified
+from campaigns.words.states import plain
 
 ENTRIES_READ = 200
 _MACHINERY = (Event.CLAIMED, Event.ATTEMPTED, Event.STEP_DONE)
@@ -38,15 +39,6 @@ _WORDS: dict[str, tuple[str, str]] = {
     Event.DELETED: ("Taken down", ""),
     Event.NOT_DELETED: ("Still up", "warn"),
 }
-# The ledger keeps the engine's own words, for operators.
-_PLAINER = [
-    (re.compile(r"^The worker stopped during .*"), "Onceward was interrupted, and started again."),
-    (re.compile(r"^The worker stopped"), "Onceward was interrupted"),
-    (re.compile(r"^A late answer to “[^”]*”: "), ""),
-    (re.compile(r"A complete look, after the settle time,"), "A complete look at the account"),
-    (re.compile(r"(?<=so a person has to decide): .*"), "."),  # its page lists the links
-    (re.compile(r"It was read back from the network\."), "It is there."),
-]
 _OF_PARTS = re.compile(r"Parts? (?P<which>[\d, ]+) (?:is|are) (?P<said>.*)")
 
 
@@ -66,12 +58,6 @@ class Moment:
 class Timeline:
     moments: list[Moment]
     is_cut: bool  # there are earlier ones
-
-
-def plain(reason: str) -> str:
-    for pattern, words in _PLAINER:
-        reason = pattern.sub(words, reason)
-    return reason
 
 
 def placement_timeline(placement: Placement) -> Timeline:

@@ -1,11 +1,10 @@
 """The list of releases. Adding and changing one is the composer."""
 
-from collections import defaultdict
 from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
@@ -13,7 +12,7 @@ from campaigns.admin.base import EditorialAdmin
 from campaigns.admin.composer.views import composer_view
 from campaigns.admin.lists import ArchivedFilter
 from campaigns.models import Media, Placement, Release
-from campaigns.templatetags.editorial import STATES
+from campaigns.words.states import release_tallies
 
 
 @admin.register(Release)
@@ -55,8 +54,5 @@ def _entries(releases: list[Release]) -> list[tuple[Release, Media | None, list[
     """Each with its first file, and how many of its placements are in each state."""
     media = Media.objects.filter(release__in=releases).select_related("asset")
     covers = {row.release_id: row for row in media.reverse()}
-    tallies = defaultdict(list)
-    placements = Placement.objects.filter(release__in=releases)
-    for pk, state, count in placements.values_list("release", "state").annotate(Count("pk")):
-        tallies[pk].append((state, STATES[state], count))
-    return [(release, covers.get(release.pk), sorted(tallies[release.pk])) for release in releases]
+    tallies = release_tallies(Placement.objects.filter(release__in=releases))
+    return [(release, covers.get(release.pk), tallies.get(release.pk, [])) for release in releases]

@@ -22,8 +22,9 @@ from campaigns.ledger import changing
 from campaigns.models import Placement, ReviewNote, Sequence
 from campaigns.planning import refuse_archived
 from campaigns.states import State
-from campaigns.templatetags.editorial import STATUSES, status_badge
-from campaigns.templatetags.reviewing import day_in
+from campaigns.templatetags.editorial import status_badge
+from campaigns.words.states import STATUSES
+from campaigns.words.times import day_in
 from channels.actors import Actor
 from channels.errors import Refused
 

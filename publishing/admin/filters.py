@@ -10,7 +10,7 @@ from django.http import HttpRequest
 
 from campaigns.models import Release, Sequence
 from campaigns.states import State, Verified
-from campaigns.templatetags.editorial import STATES
+from campaigns.words.states import STATES
 from publishing.models.withdrawals import Takedown
 
 WITHDRAWN, STILL_UP = "withdrawn", "still_up"

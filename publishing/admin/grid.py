@@ -1,16 +1,14 @@
 """One page of a release's placements, as a grid of accounts by occurrence for each sequence."""
 
-from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, Exists, Min, OuterRef, Q, Window
+from django.db.models import Exists, Min, OuterRef, Window
 
 from campaigns.models import Placement, Release, Sequence
 from campaigns.states import PENDING, State
 from channels.models import Account
-from publishing.templatetags.releases import standing_of
 
 PER_PAGE = 96
 COLUMNS = 4
@@ -20,17 +18,6 @@ COLUMNS = 4
 class Grid:
     occurrences: list[str]
     rows: list[tuple[Account, list[Placement | None]]]
-
-
-def release_tally(release: Release) -> list[tuple[str, str, int]]:
-    """Each badge's look and words, with how many placements wear it."""
-    kinds = release.placements.annotate(is_out=Q(parts_out__gt=0)).values_list(
-        "state", "verified", "withdrawn", "is_out"
-    )
-    tally: Counter[tuple[str, str]] = Counter()
-    for state, verified, withdrawn, is_out, count in kinds.annotate(Count("pk")).order_by("state"):
-        tally[standing_of(state, verified, withdrawn, is_out)] += count
-    return [(*badge, count) for badge, count in tally.most_common()]
 
 
 def release_grids(release: Release, number: str) -> tuple[Page, list[tuple[Sequence, list[Grid]]]]:

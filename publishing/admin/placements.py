@@ -22,14 +22,15 @@ from campaigns.editing import placement_cancel, placement_move, placement_reopen
 from campaigns.ledger import changing
 from campaigns.models import Placement, Release
 from campaigns.states import ARMED, Event, State
-from campaigns.templatetags.editorial import account_mark
+from campaigns.templatetags.editorial import account_mark, live_link, state_badge
+from campaigns.words.states import why
+from campaigns.words.times import clock
 from channels.actors import Actor
 from channels.errors import Refused
 from channels.providers.base import web_address
 from channels.text import printable
 from publishing import repair
 from publishing.admin.filters import ReleaseFilter, SequenceFilter, StateFilter
-from publishing.templatetags.releases import clock, live_link, standing, why
 from publishing.timeline import placement_timeline
 
 RELEASES_SEARCHED = 200
@@ -82,7 +83,7 @@ class PlacementAdmin(EditorialAdmin):
     @admin.display(description="State")
     def badge(self, placement: Placement) -> str:
         reason = Truncator(why(placement)).chars(140)
-        return format_html('{}<div class="quiet">{}</div>', standing(placement), reason)
+        return format_html('{}<div class="quiet">{}</div>', state_badge(placement), reason)
 
     @admin.display(description="Local time", ordering="instant")
     def time(self, placement: Placement) -> str:

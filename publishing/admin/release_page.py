@@ -5,8 +5,10 @@ from django.shortcuts import get_object_or_404, render
 
 from campaigns.admin.pages import page, require, route, viewer_zone
 from campaigns.models import Placement, Release
+from campaigns.pauses.covers import covers_load
+from campaigns.words.states import release_tallies
 from publishing.admin import wholesale, withdrawing
-from publishing.admin.grid import release_grids, release_tally
+from publishing.admin.grid import release_grids
 from publishing.timeline import placement_timeline
 
 
@@ -19,7 +21,7 @@ def release_view(request: HttpRequest, pk: int) -> HttpResponse:
         "release/release",
         title=release.title,
         release=release,
-        tally=release_tally(release),
+        tally=release_tallies(release.placements.all()).get(pk),
         shown=shown,
         sequences=sequences,
         **withdrawing.summary(request, release),
@@ -32,6 +34,7 @@ def timeline_view(request: HttpRequest, pk: int) -> HttpResponse:
     placement = get_object_or_404(Placement.objects.select_related("account"), pk=pk)
     context = {
         "placement": placement,
+        "covers": covers_load(),
         "timeline": placement_timeline(placement),
         "viewer_zone": viewer_zone(request),
     }

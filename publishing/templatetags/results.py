@@ -3,6 +3,7 @@ from typing import Any
 from django import template
 
 from campaigns.models import Release
+from campaigns.words.times import duration
 from publishing.results import charts
 from publishing.results.reports import release_report
 
@@ -23,13 +24,8 @@ def number(value: int) -> str:
 
 
 @register.filter
-def duration(ms: int) -> str:
-    if ms < 1000:
-        return f"{ms} ms"
-    units = [("day", 86_400_000), ("h", 3_600_000), ("min", 60_000), ("s", 1000)]
-    unit, size = next((unit, size) for unit, size in units if ms >= size)
-    amount = f"{ms / size:.1f}".removesuffix(".0")
-    return f"{amount} {'days' if unit == 'day' and amount != '1' else unit}"
+def duration_ms(ms: int) -> str:
+    return duration(ms / 1000)
 
 
 @register.filter

@@ -13,7 +13,7 @@ from channels.sandbox import Fault
 from publishing.models.results import Result
 from publishing.results.punctuality import Punctuality, punctuality
 from publishing.results.reports import period_report, release_report
-from publishing.templatetags.results import duration, share
+from publishing.templatetags.results import duration_ms, share
 from tests.browser import chromium, faults, log_in
 from tests.factories import armed, connect, fresh, make_release
 
@@ -91,7 +91,7 @@ def test_punctuality(network, run):
         Result.objects.filter(pk=result.pk).update(late_ms=ms)
     assert punctuality(Result.objects.all()) == Punctuality(4, 2000, 61_000, 2, 3)
     assert punctuality(Result.objects.exclude(late_ms=200)).median_ms == 3000
-    assert [duration(ms) for ms in (40, 1500, 120_000)] == ["40 ms", "1.5 s", "2 min"]
+    assert [duration_ms(ms) for ms in (40, 1500, 120_000)] == ["40 ms", "1.5 s", "2 min"]
     assert (share(99_999, 100_000), share(4, 4)) == ("99.9%", "100%")
 
 

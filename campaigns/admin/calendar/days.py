@@ -14,7 +14,7 @@ from campaigns.admin.calendar.choices import Choices
 from campaigns.models import Placement, Release
 from campaigns.pauses.covers import covers_load
 from campaigns.states import State
-from campaigns.templatetags.editorial import STATES, state_words
+from campaigns.words.states import STATES, state_words
 from channels.models import Account
 
 PER_DAY = {"month": 12, "week": 60}

@@ -21,7 +21,7 @@ from campaigns.models import Placement, Release
 from campaigns.models.slots import QueueItem
 from campaigns.pauses.covers import covers_load
 from campaigns.states import ARMED, State
-from campaigns.templatetags.editorial import city
+from campaigns.words.times import city
 from channels.errors import Refused
 from channels.models import Account
 

@@ -1,0 +1,1 @@
+"""Times and states in an editor's words, the same on every page."""
