@@ -109,7 +109,7 @@ def test_markup_stays_text(approver, mastodon):
         assert "javascript:" not in markup, address
 
 
-def test_no_page_asks_more_queries_as_rows_are_added(approver, mastodon, bluesky):
+def test_no_page_asks_more_queries_as_rows_are_added(approver, mastodon, bluesky, clock):
     def grow(account):
         for state in (State.UNKNOWN, State.FAILED, State.PUBLISHED):
             put_in(armed(account, sequence=placement.sequence), state)
