@@ -7,7 +7,7 @@ from channels.failures import Unknown
 from channels.http import Reply
 from channels.providers.base import Provider
 from channels.providers.types import Post
-from channels.providers.youtube.errors import failure_of
+from channels.providers.youtube.errors import failure_of, reason_of
 
 SERVER = "https://www.googleapis.com"
 _COMMENT = "comment"
@@ -61,8 +61,11 @@ class Api:
 
     def pages(self, resource: str, **params: str) -> Iterator[list[Item]]:
         for _ in range(_MOST_PAGES):
-            reply = self.call("GET", resource, params={**params, "maxResults": 50})
-            yield self.items(reply)
+            query = {**params, "maxResults": 50}
+            reply = self.request("GET", f"/youtube/v3/{resource}", params=query)
+            if reason_of(reply) == "playlistNotFound":  # a channel that has no video yet
+                return
+            yield self.items(self.checked(reply))
             if not (token := reply.field("nextPageToken")):
                 return
             params["pageToken"] = token

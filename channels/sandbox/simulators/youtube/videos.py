@@ -126,7 +126,7 @@ def delete(net: Network, request: Request) -> Reply:
 @api.route("GET", "/youtube/v3/playlistItems", "read")
 def uploads(net: Network, request: Request) -> Any:
     account, wanted = api.authorize(request, MANAGE), parts(request)
-    if request.query.get("playlistId") != f"UU{account.id[2:]}":
+    if request.query.get("playlistId") != f"UU{account.id[2:]}" or not videos(account):
         raise refusal(404, "playlistNotFound")
     items = []
     for video_id in reversed(videos(account)):
