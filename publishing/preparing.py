@@ -16,7 +16,7 @@ from channels.failures import Credential, Failure, OperatorFault, RateLimit, Rej
 from channels.models import Account, Cause
 from channels.providers.base import Provider
 from channels.providers.chunks import Advance
-from channels.providers.types import Post, Progress
+from channels.providers.types import Post, Progress, Sighting
 from publishing import timing
 from publishing.account_checks import account_check_begin
 from publishing.batch import Batch, batched
@@ -155,6 +155,8 @@ class EarlyStep(Job):
                 _failed(batch, row, placement, self.provider, result)
             case Post() if not batch.owner(placement, result):
                 part_published(batch, placement, result, "Its upload published it.")
+                row.ready = True
+            case Sighting():  # it is out already, which the sending path finds and records
                 row.ready = True
         row.save()
 

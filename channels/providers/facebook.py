@@ -11,7 +11,7 @@ from typing import Any
 
 from channels import http
 from channels.content import Content, Picture, Video
-from channels.failures import Credential, Rejected, Unknown
+from channels.failures import Credential, Rejected, Unknown, Unpublished
 from channels.providers.base import count, segment
 from channels.providers.chunks import Advance, Chunk
 from channels.providers.meta.errors import Missing, error_in
@@ -39,6 +39,7 @@ _UPLOADS = "uploads"
 _KEPT_SECONDS = 23 * 3600  # an upload that is not used vanishes after about a day
 _TAG = re.compile(r"@\[\d[^\]]{0,200}\]")
 _ATTACHMENTS = "attachments{media_type,target,subattachments}"
+_UNPROCESSED = "Facebook took the video, but then could not process it."
 Uploads = dict[str, Any]
 
 
@@ -116,7 +117,7 @@ class Facebook(Graph):
             "fb_exchange_token": session.secrets["access_token"],
         }
         lasting = self.session(self.request("GET", self.oauth.token_url, params=trade))
-        person = Facebook(Login(self.login.server, secrets=lasting.secrets))
+        person = Facebook(Login(self.login.server, self.login.settings, lasting.secrets))
         rows = person.get("me/permissions").json()["data"]
         self.require_scopes([row["permission"] for row in rows if row["status"] == "granted"])
         return [
@@ -204,7 +205,7 @@ class Facebook(Graph):
             if (status := self._status(video.id)["video_status"]) == "ready":
                 return Progress({VIDEO: {"ready": True}})
             if status == "error":
-                raise Rejected("Facebook took the video, but then could not process it.")
+                raise Rejected(_UNPROCESSED)
         return self.waiting(VIDEO, send.handles.get(VIDEO, {}))
 
     # Looking
@@ -245,7 +246,7 @@ class Facebook(Graph):
         if not ids:
             return self.alike(send, entries)
         exact = tuple(entry.post for entry in entries if entry.files.intersection(ids))
-        return Sighting(exact, self.alike(send, entries).matches)
+        return Sighting(exact, self.alike(send, entries).candidates)
 
     def proves_absence(self, send: Send) -> bool:
         return False  # its listings may lag
@@ -254,9 +255,14 @@ class Facebook(Graph):
         if post.ref != VIDEO:
             return super().exists(post)
         try:
-            return self._status(post.id)["video_status"] != "error"
+            status = self._status(post.id)["video_status"]
         except Missing:
             return self.is_listed(post)
+        if status == "error":
+            raise Unpublished(_UNPROCESSED)
+        if status != "ready":
+            raise Unknown("Facebook is still processing the video.")
+        return True
 
     def counts(self, post: Post) -> Counts:
         is_video = post.ref == VIDEO  # which has no shares or insights of a post's kind

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from uuid import UUID, uuid5
 
 from channels.content import Content, Picture, Video
@@ -184,3 +184,15 @@ class Sighting:
     doubtful: tuple[Post, ...] = ()  # could be ours, but cannot be shown to be
     is_out: bool = False  # the network says that it is published, and only its words say which
     blind: bool = False  # nothing was looked at, but the receiver drops a repeat
+
+    @classmethod
+    def of(cls, seen: Mapping[Post, bool | None]) -> Self:
+        """From whether each post is this one, which is None where that cannot be told."""
+        return cls(
+            tuple(post for post, same in seen.items() if same),
+            tuple(post for post, same in seen.items() if same is None),
+        )
+
+    @property
+    def candidates(self) -> tuple[Post, ...]:
+        return (*self.matches, *self.doubtful)

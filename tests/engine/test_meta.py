@@ -409,3 +409,22 @@ def test_a_post_that_meta_calls_missing_but_lists_is_not_gone(network, run):
     run()
     network.fail(Fault.ERROR_BEFORE, "read", status=400, body=graph_error(100, 33))
     assert placement.account.provider().exists(placement.posts.get().post)
+
+
+@pytest.mark.parametrize("kind", ["instagram", "threads", "facebook"])
+def test_a_late_picture_with_no_words_does_not_claim_another_without_any(network, run, kind):
+    placement = Shape("picture").armed(connect(network, kind), "")
+    other = network.add_post(kind, "")
+    run(after=180)
+    assert (fresh(placement).state, network.posts()) == ("unknown", [other])
+
+
+def test_a_video_is_not_present_until_facebook_has_processed_it(network, run):
+    network.media_ready_after = 5
+    placement = Shape("video").armed(connect(network, "facebook"))
+    run()
+    provider, post = placement.account.provider(), placement.posts.get().post
+    assert "still processing" in str(provider.guarded(lambda: provider.exists(post)))
+    failed = {"status": {"video_status": "error"}}
+    network.fail(Fault.ERROR_BEFORE, "read", status=200, body=failed)
+    assert "could not process" in str(provider.guarded(lambda: provider.exists(post)))

@@ -148,7 +148,7 @@ class Containers(SelfRenewing):
         try:
             status, _ = self._status(send)
             spoilt = status in ("ERROR", "EXPIRED")
-            listed = spoilt and self.listed(send, ()).matches
+            listed = spoilt and self.listed(send, ()).candidates
         except Failure:
             return Unknown(f"{refusal} Whether it went out all the same could not be checked.")
         if status == "PUBLISHED" or listed:
@@ -167,7 +167,7 @@ class Containers(SelfRenewing):
             return self._published(send, owned)
         if status == "IN_PROGRESS":
             raise Unknown(f"{self.title} is still working on it.")
-        return Sighting(doubtful=self.listed(send, owned).matches)
+        return Sighting(doubtful=self.listed(send, owned).candidates)
 
     def search_late(self, send: Send, owned: Collection[str]) -> Sighting:
         with suppress(Missing):
@@ -178,7 +178,7 @@ class Containers(SelfRenewing):
     def _published(self, send: Send, owned: Collection[str]) -> Sighting:
         """The container does not say which post it became."""
         try:
-            return Sighting(self.listed(send, owned).matches, is_out=True)
+            return Sighting(self.listed(send, owned).candidates, is_out=True)
         except Failure:
             return Sighting(is_out=True)
 

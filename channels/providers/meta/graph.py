@@ -165,10 +165,8 @@ class Graph(OAuthProvider):
     def alike(self, send: Send, entries: Iterable[Entry]) -> Sighting:
         words = self.likeness(send.text)
         same = [entry for entry in entries if self.likeness(entry.text) == words]
-        return Sighting(
-            tuple(entry.post for entry in same if entry.is_ours),
-            tuple(entry.post for entry in same if entry.is_ours is None),
-        )
+        # A post with no words reads the same as every other that has none.
+        return Sighting.of({e.post: e.is_ours and (bool(words) or None) for e in same})
 
     def listed(self, send: Send, owned: Collection[str]) -> Sighting:
         return self.alike(send, self.recent(send, owned))
