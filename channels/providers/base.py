@@ -7,6 +7,7 @@ from typing import Any, ClassVar, TypeVar
 from urllib.parse import quote, urlsplit
 
 from django.conf import settings
+from urllib3.util import parse_url
 
 from channels import http
 from channels.content import Content
@@ -184,7 +185,20 @@ class Provider(ABC):
         usual = next(setting.default for setting in self.asks_for if setting.name == "server")
         if "://" in url and self.login.server == usual:
             return url
-        return self.login.server + urlsplit(url).path
+        return f"{self.login.server}/{urlsplit(url).path.removeprefix('/')}"
+
+    def upload_address(self, url: str, domain: str) -> tuple[str, bool]:
+        """Where to call for an address that a reply gave, and whether it may see our token."""
+        given, server = parse_url(url), parse_url(self.login.server)  # as the client reads them
+        if (given.scheme, given.authority) == (server.scheme, server.authority):
+            return url, True
+        if (own := self.address(url)) != url:
+            return f"{own}?{given.query}" if given.query else own, True
+        return url, given.scheme == "https" and (given.host or "").endswith(f".{domain}")
+
+    def page(self, url: str) -> str:
+        """A link for people. It leads to the network even if the calls go through a proxy."""
+        return self.address(url) if self.is_sandbox else url
 
     def request(
         self, method: str, path: str, token: str = "", server: str | None = None, **options: Any

@@ -10,7 +10,6 @@ from channels.failures import Credential, NotSent, OperatorFault, RateLimit, Rej
 from channels.models import Account, OAuthApp
 from channels.providers.linkedin import LinkedIn
 from channels.providers.linkedin import text as words
-from channels.providers.linkedin.uploads import upload_destination
 from channels.providers.types import Login
 from channels.sandbox import Fault
 from channels.sandbox.simulators.linkedin.dialect import Switches
@@ -126,6 +125,8 @@ def test_a_video_resumes_at_the_part_that_failed_and_its_addresses_stay_sealed(n
     [
         ("https://api.linkedin.com", "https://www.linkedin.com/up?t=1", (None, True)),
         ("https://api.linkedin.com", "https://notlinkedin.com/up", (None, False)),
+        ("https://api.linkedin.com", "https://a.test\\@www.linkedin.com/up", (None, False)),
+        ("https://mock.test", ".a.test/up", ("https://mock.test/.a.test/up", True)),
         (
             "https://mock.test",
             "https://www.linkedin.com/up?t=1",
@@ -134,7 +135,8 @@ def test_a_video_resumes_at_the_part_that_failed_and_its_addresses_stay_sealed(n
     ],
 )
 def test_the_token_goes_only_to_linkedin_or_the_accounts_own_server(server, given, expected):
-    assert upload_destination(LinkedIn(Login(server)), given) == (expected[0] or given, expected[1])
+    address = LinkedIn(Login(server)).upload_address(given, "linkedin.com")
+    assert address == (expected[0] or given, expected[1])
 
 
 def test_a_members_unknown_post_goes_to_a_person(network, run, admin_user):
@@ -244,3 +246,19 @@ def test_the_directorys_name_becomes_a_mention(admin_client, network, run):
     armed(connect(network, "linkedin"), "By @{Tide}", mentions=mentions)
     run()
     assert network.posts()[0].extra["commentary"] == words.commentary(f"By {MENTION}")
+
+
+def test_a_draft_on_the_page_is_not_taken_for_the_post(network, run):
+    placement = armed(connect(network, "linkedin"), "Same")
+    network.add_post("linkedin", "Same").extra |= {"lifecycleState": "DRAFT", "commentary": "Same"}
+    run(after=180)
+    assert (fresh(placement).state, fresh(placement).remote_id) == ("unknown", "")
+
+
+def test_behind_a_proxy_links_still_lead_to_linkedin(network, run, settings):
+    settings.ONCEWARD_SANDBOX_PORT = 1
+    settings.ONCEWARD_PRIVATE_HOSTS = ["127.0.0.1"]
+    placement = armed(connect(network, "linkedin"))
+    run()
+    [post] = network.posts()
+    assert fresh(placement).remote_url == f"https://www.linkedin.com/feed/update/{post.id}/"

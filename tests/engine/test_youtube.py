@@ -1,6 +1,7 @@
 """YouTube's hard parts, and its errors."""
 
 import json
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -17,6 +18,7 @@ from channels.sandbox import Fault
 from channels.sandbox.simulators.youtube.google import Studio, videos
 from publishing.models import Attempt
 from publishing.timeline import placement_timeline
+from tests.channels.servers import Server
 from tests.contents import Shape, as_planned, release_with
 from tests.factories import add_picture, add_video, armed, connect, fresh, make_release, video_bytes
 
@@ -100,12 +102,14 @@ def test_an_upload_that_has_lapsed_starts_again(network, run, film):
     assert_one_video(network, film)
 
 
-def test_an_upload_uri_on_another_host_gets_no_token(network, run, account):
+def test_an_upload_uri_on_another_host_gets_no_token(network, run, account, settings):
+    settings.ONCEWARD_PRIVATE_HOSTS = ["127.0.0.1"]
     placement = Shape("video").armed(account)
-    elsewhere = {"Location": f"http://localhost:{network.port}/elsewhere"}
-    network.fail(Fault.ERROR_BEFORE, "upload", status=200, headers=elsewhere)
-    run()
-    assert (fresh(placement).handles, "another host" in fresh(placement).reason) == ({}, True)
+    with closing(Server(b"")) as other:
+        network.fail(Fault.ERROR_BEFORE, "upload", status=200, headers={"Location": other.url})
+        run(after=40, times=2)
+    assert other.connections == []
+    assert_one_video(network, placement)
 
 
 def test_showing_it_waits_for_processing_and_keeps_its_other_status(network, run, account):
@@ -214,3 +218,9 @@ def test_review_refuses_what_youtube_would(fields, words):
     rules = YouTube(Login("", facts={"made_for_kids": True, "long_uploads": "eligible"}))
     [problem] = rules.problems(Content(**{"parts": ("",), "title": "T", "video": CLIP} | fields))
     assert words in problem
+
+
+def test_a_channels_first_video_goes_out_when_it_is_late(network, run, account):
+    placement = Shape("video").armed(account)
+    run(after=180)
+    assert_one_video(network, placement)

@@ -123,7 +123,7 @@ class Connecting(Api):
         reply = self.call("GET", f"/rest/organizations/{segment(page)}")
         # Only its full administrators may read its name.
         name = "" if reply.status in (403, 404) else self.ok(reply).field("localizedName")
-        url, urn = self.address(f"{SITE}/company/{segment(page)}/"), _ORGANIZATION + page
+        url, urn = self.page(f"{SITE}/company/{segment(page)}/"), _ORGANIZATION + page
         return Profile(urn, urn, name or f"Page {page}", url)
 
     def _expiry(self) -> Session:

@@ -122,7 +122,7 @@ class LinkedIn(Connecting):
         return f"/{'v2' if self.is_member else 'rest'}/socialActions/{segment(urn)}/comments"
 
     def _post(self, urn: str) -> Post:
-        return Post(urn, self.address(f"{SITE}/feed/update/{urn}/"))
+        return Post(urn, self.page(f"{SITE}/feed/update/{urn}/"))
 
     def _comment_post(self, parent: str, number: str) -> Post:
         return Post(f"urn:li:comment:({parent},{number})", self._post(parent).url)
@@ -138,11 +138,7 @@ class LinkedIn(Connecting):
         if self.is_member:
             return super().search(send, owned)
         found = self._comments_like(send) if send.out else self._posts_like(send)
-        seen = {post: same for post, same in found if post.id not in owned}
-        return Sighting(
-            tuple(post for post, same in seen.items() if same),
-            tuple(post for post, same in seen.items() if same is None),
-        )
+        return Sighting.of({post: same for post, same in found if post.id not in owned})
 
     def _posts_like(self, send: Send) -> Iterator[tuple[Post, bool | None]]:
         query = f"q=author&author={segment(self.author)}&sortBy=CREATED&viewContext=AUTHOR"
@@ -272,7 +268,7 @@ def _is_same(post: dict[str, Any], send: Send) -> bool | None:
         return True
     if not words.is_same(send.text, words.visible(post.get("commentary", ""))):
         return False
-    if theirs or files(send):
+    if theirs or files(send) or post.get("lifecycleState") == "DRAFT":  # its author sees those too
         return None
     card = send.content.card
     return article.get("source") == (card.url if card else None) or None

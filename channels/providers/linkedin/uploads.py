@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
 from channels import http
 from channels.content import StoredFile, Video
@@ -32,16 +31,6 @@ def upload_step(api: Api, send: Send) -> Step | None:
     # A member's pictures cannot be asked about, so one pause does for them all.
     steps += [upload.waiting() for upload in (uploads[-1:] if api.is_member else uploads)]
     return next(filter(None, steps), None)
-
-
-def upload_destination(api: Api, url: str) -> tuple[str, bool]:
-    """Where to send a part, and whether that place may see our token."""
-    given, server = urlsplit(url), urlsplit(api.login.server)
-    if given[:2] == server[:2]:
-        return url, True
-    if (own := api.address(url)) != url:
-        return f"{own}?{given.query}", True
-    return url, given.scheme == "https" and (given.hostname or "").endswith(".linkedin.com")
 
 
 @dataclass
@@ -102,7 +91,7 @@ class _Upload:
         body = http.file_body(chunk)
         if self.kind == "video":
             body["headers"]["Content-Type"] = "application/octet-stream"
-        url, is_own = upload_destination(self.api, url)
+        url, is_own = self.api.upload_address(url, "linkedin.com")
         token = self.api.login.secrets["access_token"] if is_own else ""
         reply = self.api.request(
             "PUT", "", token, url, seconds=self.api.upload_seconds(chunk), **body

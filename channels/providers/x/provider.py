@@ -92,7 +92,7 @@ class X(Api):
     def connect(self) -> Profile:
         me = self.data(self.call("GET", "/2/users/me"))
         remote_id, handle = str(me["id"]), str(me["username"])
-        url = self.address(f"{SITE}/{segment(handle)}")
+        url = self.page(f"{SITE}/{segment(handle)}")
         return Profile(remote_id, remote_id, f"@{handle}", url, {"username": handle})
 
     def refresh(self) -> Session:
@@ -122,15 +122,11 @@ class X(Api):
         if not re.fullmatch(r"[0-9]{1,20}", str(id)):
             raise Unknown("X answered with something that is no post's id.")
         handle = segment(self.login.facts.get("username", "i"))
-        return Post(str(id), self.address(f"{SITE}/{handle}/status/{id}"))
+        return Post(str(id), self.page(f"{SITE}/{handle}/status/{id}"))
 
     def search(self, send: Send, owned: Collection[str]) -> Sighting:
         posts = [post for post in self._timeline(send.since) if str(post["id"]) not in owned]
-        seen = {self._post(post["id"]): _is_same(post, send) for post in posts}
-        return Sighting(
-            tuple(post for post, same in seen.items() if same),
-            tuple(post for post, same in seen.items() if same is None),
-        )
+        return Sighting.of({self._post(post["id"]): _is_same(post, send) for post in posts})
 
     def _timeline(self, since: datetime) -> Iterator[dict[str, Any]]:
         """X leaves out what is older, so that it is not paid for."""

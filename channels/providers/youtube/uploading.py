@@ -1,14 +1,13 @@
 """From a file to a processed, private video. None of these steps shows it to anyone."""
 
 import re
-from urllib.parse import urlsplit
 
 from channels import http
 from channels.content import Picture
 from channels.failures import Credential, Failure, NotSent, Rejected, Unknown
 from channels.providers.chunks import Advance, Chunk, handle_open, handle_seal
 from channels.providers.types import Progress, Send, Step
-from channels.providers.youtube.api import SERVER, Api, Item, video_post
+from channels.providers.youtube.api import Api, Item, video_post
 from channels.providers.youtube.errors import unusable
 
 CHUNK_BYTES = 32 * 256 * 1024  # YouTube takes only multiples of 256 KiB
@@ -40,12 +39,8 @@ class Upload:
 
     def _trusted(self, uri: str) -> str:
         """Where to call for an upload URI, if it may be given our token."""
-        given, server = urlsplit(uri), urlsplit(self.login.server)
-        if given[:2] == server[:2]:
-            return uri
-        if given.scheme != "https" or not given.netloc.endswith(".googleapis.com"):
-            return ""
-        return uri if self.login.server == SERVER else f"{self.provider.address(uri)}?{given.query}"
+        address, is_own = self.provider.upload_address(uri, "googleapis.com")
+        return address if uri and is_own else ""
 
     def _start(self) -> Progress:
         content, settings = self.content, self.login.settings
