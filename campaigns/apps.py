@@ -10,11 +10,13 @@ class CampaignsConfig(AppConfig):
 
     def ready(self) -> None:
         from campaigns.blocking import account_sync
+        from campaigns.ids import lookups_install
         from campaigns.quiet import warnings  # noqa: F401
         from campaigns.roles import roles_install
         from campaigns.slots import reviewing, watching  # noqa: F401
         from campaigns.triggers import triggers_install
 
+        lookups_install()
         account_changed.connect(account_sync)
         post_migrate.connect(triggers_install)
         post_migrate.connect(roles_install, sender=self)

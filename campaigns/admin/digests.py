@@ -18,6 +18,7 @@ from campaigns.admin.pages import page, viewer_zone
 from campaigns.compose import placement_content
 from campaigns.digests import editing, periods, watching  # noqa: F401
 from campaigns.digests.planning import why_settled
+from campaigns.ids import row_id
 from campaigns.models.digests import Digest, DigestRule
 from campaigns.states import ARMED, State
 from channels.errors import Refused
@@ -184,7 +185,7 @@ def _act(request: HttpRequest, digest: Digest, words: WordsForm) -> bool:
             editing.digest_reword(digest, subject, normalize_newlines(introduction), request.user)
         return words.is_valid()
     act, _, pk = request.POST.get("act", "").partition(" ")
-    item = digest.items.filter(pk=pk).first() if pk.isdecimal() and len(pk) < 19 else None
+    item = digest.items.filter(pk=row_id(pk)).first()
     if item and act in ("up", "down"):
         editing.item_move(item, request.user, -1 if act == "up" else 1)
     elif item and act in ("out", "back"):

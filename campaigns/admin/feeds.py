@@ -10,6 +10,7 @@ from django.http import HttpRequest
 
 from campaigns.admin.sources import SourceAdmin, SourceForm
 from campaigns.feeds.following import feed_check, feed_delete, feed_save, item_accept, items_ignore
+from campaigns.ids import row_id
 from campaigns.models.feeds import Feed, FeedItem
 from campaigns.models.templates import SequenceTemplate
 from channels.errors import Refused
@@ -42,7 +43,7 @@ class FeedForm(SourceForm):
 
 
 def _ids(request: HttpRequest) -> list[int]:
-    return [int(pk) for pk in request.POST.getlist("item") if pk.isdecimal() and len(pk) < 18]
+    return [row_id(pk) for pk in request.POST.getlist("item")]
 
 
 def _check(request: HttpRequest, feed: Feed) -> str:

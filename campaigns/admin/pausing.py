@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from campaigns import clocks
 from campaigns.admin.pages import page, require, route
 from campaigns.arming import may_arm
+from campaigns.ids import row_id
 from campaigns.models import Placement, Release, Sequence
 from campaigns.models.pauses import Pause
 from campaigns.pauses.covers import covers_load, held_counts
@@ -28,14 +29,14 @@ _PER_PAGE = 100
 _OFFERED = 6  # releases to let through
 
 
-def _number(text: str) -> int | None:
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 12 else None
+def _instant(stamp: str) -> datetime:
+    return datetime.fromtimestamp(row_id(stamp[:11]), UTC)
 
 
 def _row(model: type[M], data: QueryDict, name: str) -> M | None:
     if not (text := data.get(name)):
         return None
-    return get_object_or_404(model, pk=_number(text))
+    return get_object_or_404(model, pk=row_id(text))
 
 
 def pauses(request: HttpRequest) -> HttpResponse:
@@ -73,7 +74,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         if "resume" in data:
             require(request, "change_placement")
-            shown = datetime.fromtimestamp(_number(data.get("start", "")) or 0, UTC)
+            shown = _instant(data.get("start", ""))
             seen = data.get("fingerprint", "")
             done = pause_resume(pause, request.user, choices, start=shown, fingerprint=seen)
             messages.success(request, f"Resumed. {done.summary}")
@@ -92,7 +93,7 @@ def _choices(data: QueryDict) -> Choices:
     given = dict(pair.partition("=")[::2] for pair in data.get("elsewhere", "").split())
     given |= {name[5:]: str(data[name]) for name in data if name.startswith("post-")}
     known = {choice.value: choice for choice in Choice}
-    for_each = {pk: known[c] for n, c in given.items() if c in known and (pk := _number(n))}
+    for_each = {pk: known[c] for n, c in given.items() if c in known and (pk := row_id(n))}
     return Choices(known.get(data.get("all", ""), Choice.SHIFT), for_each)
 
 

@@ -9,6 +9,7 @@ from django import forms
 from campaigns import clocks
 from campaigns.admin.forms import LiveForm
 from campaigns.admin.previewing import AccountsField
+from campaigns.ids import row_id
 from campaigns.models import Release
 from campaigns.models.recurrences import Recurrence
 from campaigns.recurrence.changing import Wish
@@ -78,7 +79,7 @@ class RecurrenceForm(LiveForm, forms.Form):
             return
         in_use, asked = Release.objects.filter(archived=False), self.data.get("release", asked)
         ids = list(in_use.order_by("-pk").values_list("pk", flat=True)[:RECENT_RELEASES])
-        if asked.isdecimal() and len(asked) < 18 and (release := in_use.filter(pk=asked).first()):
+        if release := in_use.filter(pk=row_id(asked)).first():
             ids.append(release.pk)
             used = release.placements.values_list("account", flat=True).distinct()
             self.initial.update(release=release, accounts=[*used, *release.intended.all()])

@@ -18,6 +18,7 @@ from campaigns.editing import (
     placement_plan,
     why_fixed,
 )
+from campaigns.ids import row_id
 from campaigns.ledger import Changes
 from campaigns.models import Placement, Release, Rendering
 from campaigns.states import State
@@ -73,7 +74,7 @@ class RowFormSet(RowsFormSet):
         if self.is_bound:
             # The rows that the page showed, whatever has been added since.
             posted = [self.data.get(f"{self.prefix}-{n}-id", "") for n in range(MAX_ROWS)]
-            self.queryset = rows.filter(pk__in=[pk for pk in posted if pk.isdecimal()])
+            self.queryset = rows.filter(pk__in=[row_id(pk) for pk in posted if pk])
         elif self.too_many:
             self.queryset = rows.none()
         elif not self.get_queryset():

@@ -12,6 +12,7 @@ from django.urls import URLPattern
 from campaigns import clocks
 from campaigns.admin.pages import page, require, route
 from campaigns.arming import may_move_armed
+from campaigns.ids import row_id
 from campaigns.models import Release
 from campaigns.models.slots import Queue, QueueItem, SlotRecord
 from campaigns.slots.line import is_waiting
@@ -28,8 +29,8 @@ _BADGES = {"released": "published", "abandoned": "missed", "blocked": "blocked",
 
 
 def _id(text: str | None) -> int:
-    if text and text.isascii() and text.isdigit() and len(text) < 10:
-        return int(text)
+    if pk := row_id(text):
+        return pk
     raise Http404
 
 

@@ -8,6 +8,7 @@ from django.contrib.admin.views.main import SEARCH_VAR
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
+from campaigns.ids import row_id
 from campaigns.models import Release, Sequence
 from campaigns.states import State, Verified
 from campaigns.words.states import STATES
@@ -48,7 +49,7 @@ class _ChosenFilter(admin.SimpleListFilter):
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
         if not (pk := self.value()):
             return []
-        if not pk.isdecimal() or not (row := self.model._default_manager.filter(pk=pk).first()):
+        if not (row := self.model._default_manager.filter(pk=row_id(pk)).first()):
             raise IncorrectLookupParameters
         return [(row.pk, str(row))]
 

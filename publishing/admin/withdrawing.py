@@ -12,6 +12,7 @@ from django.template.defaultfilters import pluralize
 
 from campaigns.admin.pages import page, require
 from campaigns.arming import may_arm
+from campaigns.ids import row_id
 from campaigns.models import Release
 from campaigns.states import IN_DOUBT, PENDING, State, Verified
 from channels.errors import Refused
@@ -81,7 +82,7 @@ def _act(request: HttpRequest, release: Release) -> str:
     if "vouch" in request.POST:
         pk = request.POST["vouch"]
         own = Takedown.objects.filter(placement__release=release)
-        withdrawal.takedown_vouch(get_object_or_404(own, pk=pk if pk.isdecimal() else 0), user)
+        withdrawal.takedown_vouch(get_object_or_404(own, pk=row_id(pk)), user)
         return "Recorded as deleted by you."
     match request.POST.get("act"):
         case "withdraw":

@@ -7,6 +7,7 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_POST
 
 from campaigns.admin.pages import require
+from campaigns.ids import row_id
 from campaigns.library import asset_store
 from campaigns.models import Asset
 from channels.errors import Refused
@@ -29,13 +30,12 @@ def asset_json(asset: Asset) -> dict[str, Any]:
 def search_view(request: HttpRequest) -> JsonResponse:
     """The newest that match `q`, from `before` back; or the one with this `id`."""
     require(request, "view_asset")
-    numbers = {k: int(v) for k, v in request.GET.dict().items() if v.isdecimal() and len(v) < 19}
     if "id" in request.GET:
-        assets = Asset.objects.filter(pk=numbers.get("id", 0))
+        assets = Asset.objects.filter(pk=row_id(request.GET["id"]))
     else:
         assets = Asset.objects.filter(archived=False)
-    if "before" in numbers:
-        assets = assets.filter(pk__lt=numbers["before"])
+    if before := row_id(request.GET.get("before")):
+        assets = assets.filter(pk__lt=before)
     for word in printable(request.GET.get("q", ""), 200).split():
         assets = assets.filter(Q(name__icontains=word) | Q(alt__icontains=word))
     found = [asset_json(asset) for asset in assets.order_by("-pk")[: _PAGE + 1]]
