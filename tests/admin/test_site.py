@@ -109,7 +109,7 @@ def test_markup_stays_text(approver, mastodon):
         assert "javascript:" not in markup, address
 
 
-def test_no_page_asks_more_queries_as_rows_are_added(approver, mastodon, bluesky, clock):
+def test_no_page_asks_more_queries_as_rows_are_added(approver, mastodon, bluesky):
     def grow(account):
         for state in (State.UNKNOWN, State.FAILED, State.PUBLISHED):
             put_in(armed(account, sequence=placement.sequence), state)
@@ -128,7 +128,8 @@ def test_no_page_asks_more_queries_as_rows_are_added(approver, mastodon, bluesky
     few = dict(counts())
     for account in (mastodon, bluesky) * 3:
         grow(account)
-    assert dict(counts()) == few
+    # Not equal: the first visit also fills caches.
+    assert [address for address, count in counts() if count > few[address]] == []
 
 
 def test_the_history_pages_open(admin_client, mastodon):
