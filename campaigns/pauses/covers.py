@@ -74,8 +74,12 @@ def uncovered(placements: PlacementQuerySet, covers: Iterable[Cover]) -> Placeme
 
 
 def placements_due(now: datetime) -> PlacementQuerySet:
-    """Armed and past their time, whether or not the dispatcher or a worker has come to them."""
-    return Placement.objects.filter(state__in=ARMED, instant__lte=now)
+    """Armed and past their time, whether or not the dispatcher or a worker has come to them.
+
+    What is held counts even if new zone rules have put its time ahead: nothing else releases it.
+    """
+    held = Q(state=State.BLOCKED, cause=Cause.PAUSED)
+    return Placement.objects.filter(Q(state__in=ARMED, instant__lte=now) | held)
 
 
 def held_counts(covers: list[Cover], now: datetime) -> list[int]:

@@ -6,10 +6,14 @@ from itertools import pairwise
 
 import pytest
 
+from campaigns.clocks import when_resolve
+from campaigns.editing import placement_retime
+from campaigns.ledger import changing
 from campaigns.models import Placement
 from campaigns.pauses.resuming import Choice, Choices, NotResumed, pause_resume, resume_plan
 from campaigns.pauses.stopping import pause_start
 from campaigns.pauses.timetable import GAP
+from campaigns.zone_rules import ZONE_RULES
 from channels.errors import Refused
 from tests.commands.running import Desk
 from tests.factories import arm, armed, connect, draft, fresh, save_account
@@ -152,3 +156,17 @@ def test_the_commands(account, approver, viewer, tmp_path):
         "12:00 Europe/Berlin -> 2097-03-30 13:05 Europe/Berlin\nResumed by approver. 1 shifted.\n"
     )
     assert (minutes(post), run(*resume).err) == ([5], "Nothing is paused.\n")
+
+
+def test_a_held_post_that_new_zone_rules_put_ahead_is_not_left_behind(
+    network, account, approver, run
+):
+    placement, pause = armed(account, at=at(-10)), pause_start(approver)
+    run()
+    with changing(ZONE_RULES) as changes:
+        held, later = Placement.objects.locked().with_copy().get(), when_resolve(at(50), "UTC")
+        placement_retime(changes, held, later, "The rules changed.", "zone_rules")
+    assert fresh(placement).cause == "paused"
+    assert pause_resume(pause, approver, SHIFT).summary == "1 shifted."
+    run(after=301)
+    assert len(network.posts()) == 1
