@@ -19,9 +19,11 @@ from campaigns.models.slots import SlotRecord
 from campaigns.quiet.second_looks import looks_waiting
 from campaigns.states import State
 from channels.models import Cause
+from publishing.models.withdrawals import Takedown
 
 SHOWN = 5
 COUNTED = 100  # the bar stops at 99+
+_ASKED = timedelta(days=7)  # after that, a withdrawn post is taken to be left up on purpose
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,13 @@ def _look(look: SecondLook, user: Any) -> Errand:
     return Errand(look.asked_at, sequence.name, change_url(sequence), words, *answer * may)
 
 
+def _left_up(row: dict[str, Any], user: Any) -> Errand:
+    url = reverse("admin:release_withdraw", args=[row["placement__release"]])
+    words = f"{row['count']:,} post{pluralize(row['count'], ' is,s are')} still up."
+    action = "Decide" if user.has_perm("campaigns.arm_sequence") else "Look"
+    return Errand(row["first"], row["placement__release__title"], url, words, action)
+
+
 def _broken(source: Feed | QuietTime, user: Any) -> Errand:
     assert source.failing_since
     return Errand(source.failing_since, source.name, change_url(source), source.trouble, "See why")
@@ -85,8 +94,12 @@ def _kinds(user: Any) -> Iterator[tuple[str, str, QuerySet, Callable[[Any, Any],
     yesterday = timezone.now() - timedelta(days=1)
     slots = SlotRecord.objects.filter(outcome=SlotRecord.Outcome.ABANDONED, instant__gte=yesterday)
     as_one = {"count": Count("*"), "first": Min("instant")}
+    live = Takedown.objects.filter(status=Takedown.Status.LIVE, since__gte=timezone.now() - _ASKED)
+    left_up = live.values("placement__release", "placement__release__title")
+    left_up = left_up.annotate(count=Count("*"), first=Min("since")).order_by("first")
     kinds: list[tuple[str, str, str, Any, Any]] = [
         ("placement", "Held by the pause", "paused", paused.annotate(**as_one), _paused),
+        ("placement", "Withdrawn, not deleted", "still_up", left_up, _left_up),
         ("queue", "Abandoned", "missed", slots.values("outcome").annotate(**as_one), _abandoned),
         ("feed", "New from a feed", "scheduled", drafts, _draft),
         ("feed", "Held from a feed", "blocked", by_feed.order_by("first"), _held),

@@ -8,6 +8,7 @@ from campaigns.pauses.stopping import pause_start
 from campaigns.states import State
 from channels.models import Account
 from publishing.once import publish_due
+from publishing.withdrawal import release_withdraw
 from tests.admin.pages import Page, many, put_in, url, visit
 from tests.factories import arm, armed, draft
 
@@ -118,3 +119,14 @@ def test_a_refresh_leaves_messages_for_the_page_that_they_belong_to(editor, mast
     client.post(url(placement), {"act": "cancel"})
     client.get("/admin/", headers={"X-Refresh": "1"})
     assert b"It will not go out" in client.get(url(placement)).content
+
+
+def test_approvers_hear_of_withdrawn_posts_that_are_still_up(editor, approver, mastodon, clock):
+    release = armed(mastodon).release
+    publish_due()
+    release_withdraw(release, editor)
+    page = visit(approver, "/")
+    assert "On tides 1 post is still up. Decide" in page.text
+    assert waiting(page) == "1"
+    clock.shift(timedelta(days=8))
+    assert "still up." not in visit(approver, "/").text
