@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Model, Q
@@ -140,6 +141,7 @@ def _held(plan: Plan, choices: Choices, number: str | None) -> dict[str, Any]:
         "dropped": len(plan.held) - len(times),
         "first": min(times, default=None),
         "last": max(times, default=None),
+        "second_person": settings.ONCEWARD_SECOND_PERSON,
         "gap": GAP.seconds // 60,
     }
 

@@ -4,6 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 
+from campaigns.pauses.stopping import pause_start
 from campaigns.states import State
 from tests.admin.pages import url, visit
 from tests.factories import armed, draft, fresh
@@ -59,8 +60,33 @@ def test_commenting_and_saving_no_change_are_not_writing(boss, mastodon):
     assert "Armed 1 placement" in page.send(act="arm").text
 
 
-def test_an_approvers_own_move_needs_a_second_person_too(boss, mastodon):
-    placement = armed(mastodon, at=NINE)
-    ACTS["time"](boss, placement)
+def drag(user, placement):
+    move = {"when": "2099-03-03T09:00", "zone": "UTC", "version": placement.version}
+    visit(user, "/").client.post(f"/admin/calendar/{placement.pk}/move/", move)
+
+
+def move_all(user, placement):
+    visit(user, f"/admin/sequences/{placement.sequence_id}/move/?days=1").send(days=1)
+
+
+def resume(user, placement):
+    page = visit(user, f"/admin/pause/{pause_start(user).pk}/")
+    assert "where someone else has to arm them" in page.text
+    page.send(resume="1")
+
+
+MOVES = {
+    "sequence": ACTS["time"],
+    "placement": lambda user, p: visit(user, url(p)).send(act="move", zone="UTC"),
+    "calendar": drag,
+    "all": move_all,
+    "resume": resume,
+}
+
+
+@pytest.mark.parametrize("way", MOVES)
+def test_an_approvers_own_move_needs_a_second_person_too(boss, mastodon, way):
+    placement = armed(mastodon, at=None if way == "resume" else NINE)
+    MOVES[way](boss, placement)
     assert fresh(placement).state == State.DRAFT
     assert "boss moved" in visit(boss, url(placement.sequence, "review")).send(act="arm").text
