@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+from django.conf import settings
+
 
 class Failure(Exception):
     """`reason` is shown to editors. With `forget_handles`, what was uploaded is of no more use."""
@@ -22,6 +24,11 @@ class RateLimit(Failure):
     def __init__(self, reason: str, wait: timedelta | None) -> None:
         super().__init__(reason)
         self.wait = wait
+
+
+def long_rest() -> timedelta:
+    """For a network that rations calls and never says until when: ten minutes, by default."""
+    return timedelta(seconds=20 * settings.ONCEWARD_RETRY_SECONDS)
 
 
 class NotSent(Failure):

@@ -9,11 +9,18 @@ import ssl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
 from urllib.parse import urlsplit
 
 from channels.errors import FieldRefused
-from channels.failures import Credential, NotSent, OperatorFault, RateLimit, Rejected, Unknown
+from channels.failures import (
+    Credential,
+    NotSent,
+    OperatorFault,
+    RateLimit,
+    Rejected,
+    Unknown,
+    long_rest,
+)
 from channels.http import guard
 from channels.http.client import connection_failure
 from channels.http.deadlines import current_limits, ticks
@@ -21,7 +28,6 @@ from channels.http.transport import Call, current_call, guarded_connect, tls_con
 
 _PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}
 _QUOTA = re.compile(r"\brate\b|ratelimit|quota|too many|throttl|limit exceeded", re.IGNORECASE)
-_QUOTA_WAIT = timedelta(minutes=10)  # no server says when
 
 
 def smtp_url(typed: str) -> str:
@@ -166,5 +172,5 @@ def _expect(reply: tuple[int, bytes], *good: int) -> None:
     if code >= 500:
         raise Rejected(f"The mail server refused it: {said}")
     if code >= 400 and _QUOTA.search(said):
-        raise RateLimit(f"The mail server asks this account to slow down: {said}", _QUOTA_WAIT)
+        raise RateLimit(f"The mail server asks this account to slow down: {said}", long_rest())
     raise NotSent(f"The mail server cannot take it now: {said}")

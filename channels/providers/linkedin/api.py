@@ -11,12 +11,12 @@ from channels.failures import (
     OperatorFault,
     RateLimit,
     Rejected,
+    long_rest,
 )
 from channels.http import Reply
 from channels.providers.oauth import OAuthProvider
 
 API_VERSION = "202610"
-_REST = timedelta(minutes=10)  # LinkedIn names no time
 
 
 class Api(OAuthProvider):
@@ -78,7 +78,7 @@ class Api(OAuthProvider):
                 midnight = now.replace(hour=0, minute=0, second=0) + timedelta(days=1)
                 return RateLimit("LinkedIn's quota for the day is used up.", midnight - now)
             case 429:
-                wait = reply.retry_after() or _REST
+                wait = reply.retry_after() or long_rest()
                 return RateLimit("LinkedIn asks this account to slow down.", wait)
             case 400 | 422 if b"DUPLICATE_POST" in reply.body or "is a duplicate" in said:
                 # The post that it names is not taken for ours: some have never existed.
