@@ -43,6 +43,15 @@ class TerminalCommand(OncewardCommand):
     def say(self, message: str) -> None:
         super().say(inert(message))
 
+    def track(self, items: Iterable[Any], step: str, total: int) -> Iterable[Any]:
+        """A progress bar on a terminal, once the step has proved slow."""
+        if not (total and self.stderr.isatty()):
+            return items
+        from tqdm import tqdm
+
+        # Django's wrapper would end each update with a new line.
+        return tqdm(items, step, total, leave=False, file=self.stderr._out, unit="", delay=0.3)
+
     def show(self, lines: Iterable[str]) -> None:
         self.write(f"{inert(line)}\n" for line in lines)
 

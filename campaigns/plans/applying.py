@@ -1,84 +1,93 @@
 """Importing a plan: check everything with no lock held, then write it in one transaction."""
 
-from collections import Counter
 from copy import copy
-from dataclasses import dataclass
 from typing import Any
 
+from django.contrib.admin.models import CHANGE, LogEntry
 from django.db import IntegrityError, connection
 from django.db.models import Count, Model
 
+from campaigns.arming import Person
 from campaigns.editing import placement_move, placement_plan, placement_rewrite, placements_revise
 from campaigns.ledger import Changes, changing
-from campaigns.models import Placement, Release, Rendering, Sequence
-from campaigns.plans.matching import Match, Outcome, plan_match
+from campaigns.library import asset_record, release_media_set
+from campaigns.models import Media, Placement, Release, Rendering, Sequence
+from campaigns.planning import require_rights
+from campaigns.plans.checking import Plan, plan_read
+from campaigns.plans.copy import Group
+from campaigns.plans.matching import Match, plan_match
+from campaigns.plans.media import Use, Uses
 from campaigns.plans.notes import row_notes
+from campaigns.plans.options import Options, Track
 from campaigns.plans.problems import Problems
-from campaigns.plans.reading import sheet_read
-from campaigns.plans.rows import Plan, plan_check
-from campaigns.plans.stored import Stored, batches, stored_load
-from campaigns.plans.times import DateOrder
+from campaigns.plans.reports import NotAsShown, Report
+from campaigns.plans.stored import Stored, batches, stored_load, stored_media
+from campaigns.plans.tables import COPY
 from campaigns.states import State
 from channels.actors import Actor
 from channels.errors import Refused
 
+RIGHTS = (
+    *(f"add_{model}" for model in ("sequence", "release", "rendering", "placement", "asset")),
+    *(f"change_{model}" for model in ("release", "rendering", "placement")),
+)
 _IMPORT_LOCK = int.from_bytes(b"OW plans")
 
 
-@dataclass
-class Report:
-    matches: list[Match]  # one for each row, in the file's order
-    retitled: list[tuple[str, str]]  # the old title and the new
-    notes: list[str]  # worth a look, but no reason to refuse
-
-    @property
-    def counts(self) -> dict[str, Counter[Outcome]]:
-        """By the sequence's name."""
-        counts: dict[str, Counter[Outcome]] = {}
-        for match in self.matches:
-            counts.setdefault(match.row.sequence, Counter())[match.outcome] += 1
-        return counts
-
-
 def plan_import(
-    data: bytes, actor: Actor, *, date_order: DateOrder | None = None, dry_run: bool = False
+    data: bytes, user: Person | None, options: Options, *, dry_run: bool = False, shown: str = ""
 ) -> Report:
-    """Add and correct drafts from a CSV or TSV file. Raises PlanRefused with all that is wrong."""
-    problems = Problems()
-    sheet = sheet_read(data, problems)
-    if not sheet.rows and not problems:
-        sheet.notes.append("The file has no rows under its header.")
-    plan = plan_check(sheet, date_order, problems)
-    stored = stored_load(plan.groups, plan.titles)
-    matched = plan_match(plan, plan.groups, stored, problems)
-    if problems:
-        problems.refuse()
+    """Add and correct drafts from a spreadsheet. Raises PlanRefused with all that is wrong.
 
-    releases, retitled = list(stored.releases.values()), _retitled(plan, stored)
-    touched = [group for group, matches in matched.items() if any(m.writes for m in matches)]
-    was_armed = _count_armed([match for group in touched for match in matched[group]])
-    if not dry_run and (touched or retitled):
+    `shown` is the fingerprint of a dry run. With it, that is written and nothing else.
+    """
+    if user:
+        require_rights(user, "import plans", *RIGHTS)
+    problems = Problems()
+    plan = plan_read(data, options, problems)
+    stored = stored_load(plan.groups, plan.titles)
+    matched: dict[Group, list[Match]] = {}
+
+    def report_on(groups: list[Group], stored: Stored, step: str) -> Report:
+        refurnished = _refurnished(plan, stored)
+        urls = {release.url for release, _, _ in refurnished}
+        tracked = options.track(groups, step, len(groups))
+        matched.update(plan_match(plan, tracked, stored, urls, problems))
+        if problems:
+            problems.refuse()
+        matches = sorted((m for some in matched.values() for m in some), key=lambda m: m.row.line)
+        report = Report(plan, matches, _retitled(plan, stored), refurnished)
+        # With nothing left to write, this is the second of two clicks.
+        if shown and report.writes and report.fingerprint != shown:
+            raise NotAsShown
+        return report
+
+    report = report_on(list(plan.groups), stored, "Matching")
+    releases = list(stored.releases.values())
+    was_armed = _count_armed(report.matches)
+    if not dry_run and report.writes:
+        touched = [group for group, matches in matched.items() if any(m.writes for m in matches)]
+        revised = [release.url for release, _, _ in (*report.retitled, *report.refurnished)]
         try:
-            with changing(actor) as changes:
+            with changing(Actor.of(user) if user else Actor("import_plan")) as changes:
                 _wait_for_other_imports()
                 # Match again what is to be written: it may have been sent or imported meanwhile.
-                stored = stored_load(touched, [release.url for release, _ in retitled], lock=True)
-                matched |= plan_match(plan, touched, stored, problems)
-                if problems:
-                    problems.refuse()
-                writes = [match for group in touched for match in matched[group] if match.writes]
-                was_armed = _count_armed(writes) + _write(changes, plan, stored, writes)
+                stored = stored_load(touched, revised, lock=True)
+                report = report_on(touched, stored, "Locking")
+                was_armed = _count_armed(report.matches)
+                was_armed += _write(changes, report, stored, user, options.track)
         except IntegrityError:
             raise Refused(
                 "Someone added part of this plan at the same moment. Nothing was imported: "
                 "import it again."
             ) from None
 
-    matches = sorted((m for some in matched.values() for m in some), key=lambda m: m.row.line)
-    notes = [*sheet.notes, *row_notes(matches, releases)]
+    report.notes = list(dict.fromkeys([*plan.notes, *row_notes(report.matches, releases)]))
     if was_armed:
-        notes.append(f"Back to draft, to be armed again: {was_armed:,} that had been armed.")
-    return Report(matches, [(release.title, title) for release, title in retitled], notes)
+        report.notes.append(f"Back to draft, to be armed again: {was_armed:,} that had been armed.")
+    if dry_run and (report.retitled or report.refurnished):
+        report.notes.append("Armed posts that show a changed title or media go back to draft.")
+    return report
 
 
 def _wait_for_other_imports() -> None:
@@ -88,33 +97,59 @@ def _wait_for_other_imports() -> None:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_IMPORT_LOCK])
 
 
-def _retitled(plan: Plan, stored: Stored) -> list[tuple[Release, str]]:
-    titled = ((release, plan.titles[url][0]) for url, release in stored.releases.items())
-    return [(release, title) for release, title in titled if release.title != title]
+def _retitled(plan: Plan, stored: Stored) -> list[tuple[Release, str, str]]:
+    if plan.tool:  # its titles are only our guesses
+        return []
+    titled = ((release, plan.titles[url]) for url, release in stored.releases.items())
+    return [(release, release.title, title) for release, title in titled if release.title != title]
+
+
+def _refurnished(plan: Plan, stored: Stored) -> list[tuple[Release, Uses, Uses]]:
+    found = []
+    for url, old in stored_media(plan.media.keys() & stored.releases.keys()).items():
+        alts = dict(old)  # which an empty cell leaves as they are
+        new = tuple(Use(path, alt or alts.get(path, "")) for path, alt in plan.media[url])
+        if new != old:
+            found.append((stored.releases[url], old, new))
+    return found
 
 
 def _count_armed(matches: list[Match]) -> int:
-    return sum(1 for m in matches if m.writes and m.placement and m.placement.state != State.DRAFT)
+    corrected = (m.placement for m in matches if m.moves or m.rewrites)
+    return sum(1 for placement in corrected if placement and placement.state != State.DRAFT)
 
 
-def _write(changes: Changes, plan: Plan, stored: Stored, matches: list[Match]) -> int:
-    """Returns how many other placements went back to draft because a title changed."""
-    matches.sort(key=lambda match: match.row.line)
-    retitled = _retitled(plan, stored)
-    for release, title in retitled:
+def _write(
+    changes: Changes, report: Report, stored: Stored, user: Person | None, track: Track
+) -> int:
+    """Returns how many other placements went back to draft because their release changed."""
+    for release, _, title in report.retitled:
         release.title = title
-    _save(Release, [release for release, _ in retitled], ["title"])
+    _save(Release, [release for release, _, _ in report.retitled], ["title"])
+    for release, _, uses in report.refurnished:
+        _furnish(release, uses, report.plan)
 
-    for batch in batches(match for match in matches if match.placement):
+    corrections = [match for match in report.matches if match.moves or match.rewrites]
+    additions = [match for match in report.matches if not match.placement]
+    for batch in batches(track(corrections, "Correcting", len(corrections))):
         _correct(changes, batch)
         changes.flush()
-    for batch in batches(match for match in matches if not match.placement):
-        _add(changes, plan, stored, batch)
+    for batch in batches(track(additions, "Saving", len(additions))):
+        _add(changes, report.plan, stored, batch)
         changes.flush()
+
+    revised = list({release: None for release, _, _ in (*report.retitled, *report.refurnished)})
+    if user and revised:
+        LogEntry.objects.log_actions(user.pk, revised, CHANGE, "Changed by an import.")  # type: ignore[arg-type]
     return sum(
         len(placements_revise(changes, Placement.objects.filter(release__in=releases)))
-        for releases in batches(release for release, _ in retitled)
+        for releases in batches(revised)
     )
+
+
+def _furnish(release: Release, uses: Uses, plan: Plan) -> None:
+    media = [Media(asset=asset_record(plan.files[path]), alt=alt) for path, alt in uses]
+    release_media_set(release, media)
 
 
 def _add(changes: Changes, plan: Plan, stored: Stored, matches: list[Match]) -> None:
@@ -123,16 +158,18 @@ def _add(changes: Changes, plan: Plan, stored: Stored, matches: list[Match]) -> 
     for sequence in Sequence.objects.bulk_create(Sequence(name=name) for name in names):
         stored.sequences[sequence.name] = sequence
     urls = dict.fromkeys(row.url for row in rows if row.url not in stored.releases)
-    releases = (Release(url=url, title=plan.titles[url][0]) for url in urls)
+    releases = (Release(url=url, title=plan.titles[url]) for url in urls)
     for release in Release.objects.bulk_create(releases):
         stored.releases[release.url] = release
+        if uses := plan.media.get(release.url):
+            _furnish(release, uses, plan)
     renderings = Rendering.objects.bulk_create(
         Rendering(
             release_id=stored.releases[row.url].pk,
             network=row.account.network,
             main=False,
             text=row.text,
-            content_warning=row.content_warning or "",
+            **row.extras,
         )
         for row in rows
     )
@@ -158,9 +195,9 @@ def _correct(changes: Changes, matches: list[Match]) -> None:
             if not rendering.is_placements_own or uses[rendering.pk] > 1:
                 rendering.pk, rendering.main, rendering.account = None, False, None
             rendering.text = match.row.text
-            if match.row.content_warning is not None:
-                rendering.content_warning = match.row.content_warning
-    _save(Rendering, list(renderings.values()), ["text", "content_warning"])
+            for name, value in match.row.extras.items():
+                setattr(rendering, name, value)
+    _save(Rendering, list(renderings.values()), ["text", *COPY])
     for match, placement in pairs:
         if match.moves:
             placement_move(changes, placement, match.row.when)

@@ -1,7 +1,7 @@
 """Which placement each row means, and what the row would do to it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -9,9 +9,11 @@ from itertools import count
 
 from campaigns.editing import why_fixed
 from campaigns.models import Placement
+from campaigns.plans.checking import Plan
+from campaigns.plans.copy import Group, Row, copy_refusals
 from campaigns.plans.problems import Problems
-from campaigns.plans.rows import Group, Plan, Row, copy_refusals
 from campaigns.plans.stored import Stored
+from campaigns.plans.tables import COPY
 from campaigns.states import State
 
 
@@ -30,6 +32,7 @@ class Match:
     placement: Placement | None = None
     moves: bool = False
     rewrites: bool = False
+    was: dict[str, str] | None = None  # the copy that it rewrites
 
     @property
     def writes(self) -> bool:
@@ -37,20 +40,26 @@ class Match:
 
 
 def plan_match(
-    plan: Plan, groups: Iterable[Group], stored: Stored, problems: Problems
+    plan: Plan,
+    groups: Iterable[Group],
+    stored: Stored,
+    refurnished: Container[str],
+    problems: Problems,
 ) -> dict[Group, list[Match]]:
+    """`refurnished` has the URLs of the releases whose media the plan replaces."""
     matched = {}
     for group in groups:
         rows, placements = plan.groups[group], stored.placements.get(group, [])
         pairs, new, spare = _pair(rows, placements)
-        matches = [_compare(row, placement, problems) for row, placement in pairs]
+        matches = [
+            _compare(row, placement, group.url in refurnished, problems) for row, placement in pairs
+        ]
         labels = _free_labels(rows, placements)
         for row in new:
-            for refusal in row.refusals:
-                problems.add(row.line, *refusal)
+            _judge(row, {"text": row.text, **row.extras}, problems)
             # A row that could not be read may be the one that means the spare placement.
             if spare and group not in plan.incomplete:
-                problems.add(row.line, _ambiguity(spare))
+                problems.add(row.line, _ambiguity(spare, plan))
             matches.append(Match(row, Outcome.NEW, row.occurrence or next(labels)))
         if (sequence := stored.sequences.get(group.sequence)) and sequence.archived:
             for match in matches:
@@ -61,11 +70,21 @@ def plan_match(
     return matched
 
 
-def _copy(placement: Placement) -> tuple[str, str]:
-    """Its text and content warning: as approved, unless it is a draft."""
-    if placement.state != State.DRAFT and placement.payload:
-        return placement.payload["parts"][0], placement.payload["content_warning"]
-    return placement.rendering.text, placement.rendering.content_warning
+def _judge(row: Row, copy: dict[str, str], problems: Problems) -> None:
+    """Only copy that is new: a network's rules may have changed since the rest was written."""
+    if not row.judged:
+        row.judged = True
+        for refusal in copy_refusals(copy, row.account, row.files, row.release, row.url):
+            problems.add(row.line, *refusal)
+
+
+def _copy(placement: Placement) -> dict[str, str]:
+    """As approved, unless it is a draft."""
+    copy = {name: getattr(placement.rendering, name) for name in ("text", *COPY)}
+    if placement.state != State.DRAFT and (sent := placement.payload):
+        copy["text"], copy["content_warning"] = sent["parts"][0], sent["content_warning"]
+        copy["first_comment"] = sent["parts"][-1] if sent.get("first_comment") else ""
+    return copy
 
 
 def _pair(
@@ -84,7 +103,7 @@ def _pair(
             if not row.occurrence and row not in paired:
                 alike[key(row.when.instant, row.text)][0].append(row)
         for placement in spare.values():
-            alike[key(placement.instant, _copy(placement)[0])][1].append(placement)
+            alike[key(placement.instant, _copy(placement)["text"])][1].append(placement)
         for these, those in alike.values():
             # Several pair off in order only where it cannot matter which is which.
             if identical or (
@@ -100,13 +119,12 @@ def _pair(
     return list(paired.items()), [row for row in rows if row not in paired], list(spare.values())
 
 
-def _compare(row: Row, placement: Placement, problems: Problems) -> Match:
+def _compare(row: Row, placement: Placement, new_media: bool, problems: Problems) -> Match:
     if placement.state == State.CANCELLED:
         return Match(row, Outcome.CANCELLED, placement.occurrence, placement)
-    text, old_warning = _copy(placement)
-    warning = old_warning if row.content_warning is None else row.content_warning
-    fixed = why_fixed(placement)
-    rewrites = (row.text, warning) != (text, old_warning)
+    was = _copy(placement)
+    copy = {**was, "text": row.text, **row.extras}
+    fixed, rewrites = why_fixed(placement), copy != was
     moves = row.when.instant != placement.instant or (row.when.zone != placement.zone and not fixed)
     if rewrites and placement.parts_out:
         fixed = fixed or "has its first part out already"
@@ -115,16 +133,15 @@ def _compare(row: Row, placement: Placement, problems: Problems) -> Match:
         cause = f"This would change the placement at {placement.when}, which {fixed}."
         if moves:
             problems.add(row.line, cause, "when", str(row.when))
-        elif row.text != text:
-            problems.add(row.line, cause, "text", row.text)
         else:
-            problems.add(row.line, cause, "content_warning", warning)
-    elif rewrites:
-        kept = warning and row.content_warning is None  # and a network may count it in the length
-        for refusal in copy_refusals(row.text, warning, row.account) if kept else row.refusals:
-            problems.add(row.line, *refusal)
-    outcome = Outcome.CHANGED if moves or rewrites else Outcome.UNCHANGED
-    return Match(row, outcome, placement.occurrence, placement, moves, rewrites)
+            column = next(name for name in copy if copy[name] != was[name])
+            problems.add(row.line, cause, column, copy[column])
+    elif rewrites or (new_media and not fixed):
+        _judge(row, copy, problems)
+    changed = moves or rewrites or (new_media and not fixed)
+    outcome = Outcome.CHANGED if changed else Outcome.UNCHANGED
+    before = was if rewrites else None
+    return Match(row, outcome, placement.occurrence, placement, moves, rewrites, before)
 
 
 def _free_labels(rows: list[Row], placements: list[Placement]) -> Iterator[str]:
@@ -134,11 +151,15 @@ def _free_labels(rows: list[Row], placements: list[Placement]) -> Iterator[str]:
             yield label
 
 
-def _ambiguity(spare: list[Placement]) -> str:
+def _ambiguity(spare: list[Placement], plan: Plan) -> str:
     named = "; ".join(f"{p.occurrence!r}, {p.state}, at {p.when}" for p in spare[:3])
     more = f"; and {len(spare) - 3:,} more" if len(spare) > 3 else ""
+    if plan.tool:
+        change, add = "change its time and its text in two imports", "name another sequence"
+    else:
+        change, add = "give the row its occurrence", "keep a row for that one too"
     return (
         "This row is ambiguous: it could be new, or a change to a placement of the same sequence, "
-        f"release and account that no row matches ({named}{more}). To change that one, give the "
-        "row its occurrence. To add this one, keep a row for that one too."
+        f"release and account that no row matches ({named}{more}). To change that one, {change}. "
+        f"To add this one, {add}."
     )

@@ -1,5 +1,6 @@
 """What is wrong with a plan, each thing with its place in the file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -24,16 +25,26 @@ class Problem:
 class PlanRefused(Refused):
     """Carries the problems one by one, so that a page or an API can point at each cell."""
 
-    def __init__(self, found: list[Problem], *remarks: str) -> None:
-        self.found = sorted(found, key=lambda problem: problem.line)
+    def __init__(self, problems: "Problems", *remarks: str) -> None:
+        self.found = sorted(dict.fromkeys(problems), key=lambda problem: problem.line)
+        self.lacks, self.remarks = problems.lacks, remarks
         super().__init__(*map(str, self.found), *remarks, "Nothing was imported.")
 
 
 class Problems(list[Problem]):
+    def __init__(self) -> None:
+        self.headings: dict[str, str] = {}  # what this file calls our columns
+        self.lacks: dict[str, Sequence[str]] = {}  # options to ask for, with any choices
+
     def add(self, line: int, cause: str, column: str = "", value: str = "") -> None:
         if len(self) == MAX_PROBLEMS:
             self.refuse(f"Stopped looking after {MAX_PROBLEMS:,} errors.")
-        self.append(Problem(line, cause, column, value))
+        self.append(Problem(line, cause, self.headings.get(column, column), value))
 
     def refuse(self, *remarks: str) -> NoReturn:
         raise PlanRefused(self, *remarks)
+
+
+def lines_named(lines: Sequence[int]) -> str:
+    more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
+    return f"line{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines[:5]))}{more}"

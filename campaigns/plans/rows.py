@@ -1,93 +1,57 @@
-"""From cells to checked rows: all that can be judged without looking at stored placements."""
+"""From cells to checked rows: all that can be judged without matching them with placements."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from itertools import zip_longest
+from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import Model
+from django.utils.text import Truncator
 
-from campaigns.clocks import When, when_resolve
-from campaigns.compose import content_problems
-from campaigns.models import Placement, Release, Rendering, Sequence
+from campaigns.clocks import when_resolve
+from campaigns.models import Media, Placement, Release, Rendering, Sequence
+from campaigns.plans.copy import Group, Row, copy_refusals, length_problem, model_field
+from campaigns.plans.filling import account_named
+from campaigns.plans.layouts import Cells, addresses_split
+from campaigns.plans.media import Facts, Use, Uses, media_gather
+from campaigns.plans.options import Options
 from campaigns.plans.problems import Problems
-from campaigns.plans.reading import Sheet
-from campaigns.plans.times import DateOrder, date_orders, time_parse
-from campaigns.suggestions import suggestion
-from channels.accounts import account_label
-from channels.content import Content
-from channels.errors import FieldRefused
+from campaigns.plans.sheets import Sheet
+from campaigns.plans.tables import COPY
+from campaigns.plans.times import date_orders, time_parse
+from campaigns.tracking import link_untagged
+from channels.errors import FieldRefused, Refused
 from channels.models import Account
+from channels.text import links, printable
 from channels.zones import zone_name
 
 T = TypeVar("T")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_NO_TIME = (
+    "This row has no time. {} would queue it, but an import never chooses a time: give it one, "
+    "such as 2027-03-25 09:00."
+)
 
 
-class Group(NamedTuple):
-    """Rows are matched with the placements that share these."""
-
-    sequence: str
-    url: str
-    account_id: int
-
-
-@dataclass(slots=True, eq=False)
-class Row:
-    line: int
-    sequence: str
-    url: str
-    account: Account
-    when: When
-    text: str
-    content_warning: str | None  # None where the file has no such column
-    occurrence: str  # empty where the file gives none
-    refusals: list[tuple[str, str, str]]  # the network's; they count only if the copy is new
-
-
-@dataclass
-class Plan:
-    groups: dict[Group, list[Row]] = field(default_factory=lambda: defaultdict(list))
-    titles: dict[str, tuple[str, int]] = field(default_factory=dict)  # by URL, with their line
-    incomplete: set[Group] = field(default_factory=set)  # one of its rows could not be read
-
-
-def plan_check(sheet: Sheet, order: DateOrder | None, problems: Problems) -> Plan:
-    checker = _Checker(sheet, order, problems)
-    for line, cells in sheet.rows:
-        checker.take(line, cells)
-    for rows in checker.plan.groups.values():
-        if len(rows) > 1:
-            rows[:] = _without_duplicates(rows, problems)
-    return checker.plan
-
-
-def copy_refusals(text: str, warning: str, account: Account) -> list[tuple[str, str, str]]:
-    """Why the account's network would refuse this copy: each cause, with its column and value."""
-    if not text.strip():
-        return [("The text is empty.", "text", "")]
-    if too_long := _length_problem(text, Rendering, "text"):
-        return [(too_long, "text", text)]
-    return [
-        (cause, "content_warning", warning) if "content warning" in cause else (cause, "text", text)
-        for cause in content_problems(Content((text,), warning), account)
-    ]
-
-
-class _Checker:
-    def __init__(self, sheet: Sheet, order: DateOrder | None, problems: Problems) -> None:
-        self.plan = Plan()
-        self.problems = problems
+class Checker:
+    def __init__(self, sheet: Sheet, options: Options, problems: Problems) -> None:
+        self.problems, self.layout = problems, sheet.layout
+        self.rows: list[Row] = []
+        self.titles: dict[str, tuple[str, int]] = {}  # by URL, with their line
+        self.incomplete: set[Group] = set()  # one of its rows could not be read
+        self.files: dict[str, Facts] = {}  # by their path in the media folder
         self.accounts = Account.objects.in_bulk(field_name="label")
+        order = options.date_order
         proved = {order} if order else date_orders({cells["when"] for _, cells in sheet.rows})
         self.mixed = len(proved) > 1
         self.order = next(iter(proved)) if len(proved) == 1 else None
         self.seen: dict[tuple[str, str], tuple[str, Any]] = {}
+        named = (cells["media"] for _, cells in sheet.rows if "media" in cells)
+        addresses = (address for cell in named for address in addresses_split(cell))
+        self.gathered = media_gather(addresses, options, problems)
 
-    def take(self, line: int, cells: dict[str, str]) -> None:
+    def take(self, line: int, cells: Cells) -> None:
         def read(column: str, clean: Callable[[str], T]) -> T | None:
             # Most columns repeat a few values, and suggesting a name is slow.
             key = column, cells.get(column, "")
@@ -96,22 +60,32 @@ class _Checker:
                     self.seen[key] = "", clean(key[1].strip())
                 except FieldRefused as refusal:
                     self.seen[key] = str(refusal), None
+                    if refusal.field == "date_order":
+                        self.problems.lacks["date_order"] = ()
             cause, value = self.seen[key]
             if cause:
                 self.problems.add(line, cause, *key)
             return value
 
-        sequence = read("sequence", lambda name: _name(_given(name), Sequence, "name"))
-        title = read("release", lambda name: _name(_given(name), Release, "title"))
-        url = read("url", _url)
-        account = read("account", self._account)
-        at = read("when", lambda at: time_parse(_given(at), self.order, mixed=self.mixed))
+        text = cells["text"]
+        given = str if self.layout else _given
+        sequence = read("sequence", lambda name: _name(given(name), Sequence, "name"))
+        if self.layout:
+            title = _title(cells["release"].strip() or text)
+            url = read("url", lambda link: link and link_untagged(_url(link)))
+            url = _first_link(text) if url == "" else url
+        else:
+            title = read("release", lambda name: _name(_given(name), Release, "title")) or ""
+            url = read("url", _url)
+        account = read("account", lambda label: account_named(_given(label), self.accounts))
+        at = read("when", self._time)
         zone = read("zone", lambda name: name and zone_name(name))
         occurrence = read("occurrence", lambda name: _name(name, Placement, "occurrence"))
-        warning = read("content_warning", lambda text: _name(text, Rendering, "content_warning"))
+        extras = {name: read(name, _CLEANERS[name]) or "" for name in COPY if name in cells}
+        media = self._media(line, cells) if "media" in cells or "alt_text" in cells else ()
 
-        if url and title:
-            first, first_line = self.plan.titles.setdefault(url, (title, line))
+        if url and title and not self.layout:
+            first, first_line = self.titles.setdefault(url, (title, line))
             if first != title:
                 cause = f"Line {first_line} gives this URL another title: {first!r}."
                 self.problems.add(line, cause, "release", title)
@@ -125,26 +99,39 @@ class _Checker:
                 self.problems.add(line, str(refusal), refusal.field, cells.get(refusal.field, ""))
         if not account:
             return
-        text = cells["text"]
-        refusals = copy_refusals(text, warning or "", account)
-        group = Group(sequence or "", url or "", account.pk)
-        if sequence and url and when and occurrence is not None:
-            warning = warning if "content_warning" in cells else None
-            row = Row(line, sequence, url, account, when, text, warning, occurrence, refusals)
-            self.plan.groups[group].append(row)
+        if sequence is None or url is None or occurrence is None or media is None or not when:
+            self.incomplete.add(Group(sequence or "", url or "", account.pk))
+            for refused in copy_refusals({"text": text, **extras}, account, (), title, url or ""):
+                # What depends on media waits until the row can be read.
+                if refused[1] != "media" and (text.strip() or media == ()):
+                    self.problems.add(line, *refused)
         else:
-            self.plan.incomplete.add(group)
-            for refused in refusals:
-                self.problems.add(line, *refused)
+            row = Row(line, sequence, title, url, account, when, text, extras, occurrence, media)
+            self.rows.append(row)
 
-    def _account(self, label: str) -> Account:
-        if account := self.accounts.get(account_label(_given(label))):
-            return account
-        alike = [known for known in self.accounts if known.casefold() == label.casefold()]
-        if len(alike) == 1:
-            return self.accounts[alike[0]]
-        hint = suggestion(label, self.accounts) or " Add it first, in the admin or by add_accounts."
-        raise FieldRefused("account", f"Unknown account.{hint}")
+    def _time(self, typed: str) -> Any:
+        if self.layout and not typed:
+            raise FieldRefused("when", _NO_TIME.format(self.layout.name))
+        return time_parse(_given(typed), self.order, mixed=self.mixed)
+
+    def _media(self, line: int, cells: Cells) -> Uses | None:
+        addresses, before = addresses_split(cells.get("media", "")), len(self.problems)
+        alts = [alt.strip() for alt in cells.get("alt_text", "").split("||")]
+        uses = []
+        for address, alt in zip_longest(addresses, alts, fillvalue=""):
+            if not address:
+                if alt:
+                    self.problems.add(line, "This alt text has no picture.", "alt_text", alt)
+            elif isinstance(facts := self.gathered[address], Refused):
+                self.problems.add(line, str(facts), "media", address)
+            elif too_long := length_problem(alt, Media, "alt"):
+                self.problems.add(line, too_long, "alt_text", alt)
+            else:
+                self.files[facts["path"]] = facts
+                uses.append(Use(facts["path"], alt))
+        if sum(self.files[use.path]["mime"].startswith("video/") for use in uses) > 1:
+            self.problems.add(line, "A release takes one video.", "media", cells["media"])
+        return tuple(uses) if len(self.problems) == before else None
 
 
 def _given(value: str) -> str:
@@ -153,16 +140,10 @@ def _given(value: str) -> str:
     return value
 
 
-@cache
-def _field(model: type[Model], name: str) -> Any:
-    return model._meta.get_field(name)
-
-
-def _length_problem(value: str, model: type[Model], name: str) -> str:
-    limit = _field(model, name).max_length
-    if len(value) > limit:
-        return f"This has {len(value):,} characters, and the limit is {limit:,}."
-    return ""
+def _fitting(value: str, model: type[Model], name: str) -> str:
+    if problem := length_problem(value, model, name):
+        raise FieldRefused(name, problem)
+    return value
 
 
 def _name(typed: str, model: type[Model], name: str) -> str:
@@ -170,16 +151,20 @@ def _name(typed: str, model: type[Model], name: str) -> str:
     value = " ".join(filter(None, map(str.strip, typed.replace("\t", "\n").split("\n"))))
     if _CONTROL.search(value):
         raise FieldRefused(name, "This has a control character in it.")
-    if problem := _length_problem(value, model, name):
-        raise FieldRefused(name, problem)
-    return value
+    return _fitting(value, model, name)
+
+
+_CLEANERS: dict[str, Callable[[str], str]] = {
+    "content_warning": lambda typed: _name(typed, Rendering, "content_warning"),
+    "title": lambda typed: _name(typed, Rendering, "title"),
+    "first_comment": lambda typed: _fitting(typed, Rendering, "first_comment"),
+}
 
 
 def _url(typed: str) -> str:
-    if problem := _length_problem(_given(typed), Release, "url"):
-        raise FieldRefused("url", problem)
+    _fitting(_given(typed), Release, "url")
     try:
-        _field(Release, "url").run_validators(typed)
+        model_field(Release, "url").run_validators(typed)
         if typed.isprintable():
             return typed
     except ValidationError:
@@ -187,19 +172,15 @@ def _url(typed: str) -> str:
     raise FieldRefused("url", "This is not a web address such as https://example.org/essay.")
 
 
-def _without_duplicates(rows: list[Row], problems: Problems) -> list[Row]:
-    kept = []
-    by_occurrence: dict[str, Row] = {}
-    by_post: dict[object, Row] = {}
-    for row in rows:
-        named = by_occurrence.setdefault(row.occurrence, row) if row.occurrence else row
-        twin = by_post.setdefault((row.when.instant, row.text), row)
-        if named is not row:
-            cause = f"Line {named.line} has the same sequence, release, account and occurrence."
-            problems.add(row.line, cause, "occurrence", row.occurrence)
-        elif twin is not row and not (row.occurrence and twin.occurrence):
-            cause = f"This row is a duplicate of line {twin.line}, and would be posted twice."
-            problems.add(row.line, cause, "text", row.text)
-        else:
-            kept.append(row)
-    return kept
+def _first_link(text: str) -> str:
+    for _, link in links(text[:100_000]):
+        try:
+            return link_untagged(_url(link))
+        except FieldRefused:
+            continue
+    return ""
+
+
+def _title(text: str) -> str:
+    words = re.sub(r"https?://\S+", "", text[:2000]).strip().partition("\n")[0]
+    return Truncator(" ".join(printable(words, 300).split())).chars(100) or "Untitled post"

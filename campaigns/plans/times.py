@@ -8,6 +8,7 @@ from typing import Literal
 from channels.errors import FieldRefused
 
 DateOrder = Literal["dmy", "mdy"]
+OPEN_ORDER = "The file does not show whether the day or the month comes first."
 
 # Not the calendar module's names, which follow the locale.
 _MONTHS = "january february march april may june july august september october november december"
@@ -59,9 +60,23 @@ def date_orders(values: Iterable[str]) -> set[DateOrder]:
     return proved
 
 
+def order_is_open(values: set[str]) -> bool:
+    """Whether only a person can say which of day and month comes first."""
+    either = (parts for parts in map(_parts, values) if parts and "former" in parts)
+    return not date_orders(values) and any(map(_needs_order, either))
+
+
+def _needs_order(parts: dict[str, str]) -> bool:
+    former, latter = int(parts["former"]), int(parts["latter"])
+    either_way = former == latter or min(former, latter) > 12  # the same date, or none
+    return not (either_way and len(parts["year"]) == 4)
+
+
 def time_parse(typed: str, order: DateOrder | None, *, mixed: bool = False) -> datetime:
     """Aware if it has an offset. `mixed` says that the file's dates prove both orders."""
     parts = _parts(typed)
+    if not parts and re.match(r"\d{5}([.,]\d+)?( |$)", typed):
+        raise FieldRefused("when", "This is a number of days. Format the column as date and time.")
     if not parts or parts.get("name", "may") not in _MONTH_NUMBERS:
         raise FieldRefused("when", "This is not a date and time. Write it as 2027-03-25 09:00.")
     if "minute" not in parts and "half" not in parts:
@@ -91,16 +106,11 @@ def _day_and_month(parts: dict[str, str], order: DateOrder | None, mixed: bool) 
     if "month" in parts:
         return int(parts["day"]), int(parts["month"])
     former, latter = int(parts["former"]), int(parts["latter"])
-    either_way = former == latter or min(former, latter) > 12  # the same date, or none
-    if not order and not (either_way and len(parts["year"]) == 4):
+    if not order and _needs_order(parts):
         if mixed:
             cause = "Some dates in the file have the day first, and some the month. Use one order."
-        else:
-            cause = (
-                "The file does not show whether the day or the month comes first. "
-                "Give --date-order dmy or --date-order mdy."
-            )
-        raise FieldRefused("when", cause)
+            raise FieldRefused("when", cause)
+        raise FieldRefused("date_order", OPEN_ORDER)
     return (latter, former) if order == "mdy" else (former, latter)
 
 

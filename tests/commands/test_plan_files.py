@@ -36,6 +36,10 @@ FORMS = {
     "empty rows": "\n" + saved(end="\n,,,,,,\n\n  \n"),
     "trailing columns": saved(end=",,\n"),
     "leading column": saved(header=f",{HEADER}", cells=["", *CELLS]),
+    "date and time apart": saved(
+        header=HEADER.replace("when", "Date,Time"),
+        cells=[*CELLS[:4], "2 Mar 2097,9:00 AM", *CELLS[5:]],
+    ),
     "short row": saved(header=f"{HEADER},occurrence,Content warning"),
 }
 
@@ -97,7 +101,7 @@ ROW = f"{START},2097-03-02 09:00,"
     [
         ("", "no header row"),
         (f"{ROW},Hello\n", "no header row"),
-        (b"PK\x03\x04\x00\x00\x81\x8d", "not a text file"),
+        (b"%PDF\x00\x00\x81\x8d", "not a text file"),
         (f'{HEADER}\n{ROW},"Hello\n{ROW},Again\n', "Line 2: A quote opens here and is not closed"),
         (f'{HEADER}\n{ROW},"Hello\n{ROW},"Again"\n', "Line 2: A quote is not closed"),
         (f'"{HEADER}\n{ROW},Hello\n', "Line 1: A quote opens here"),

@@ -48,13 +48,13 @@ def test_it_reads_times_as_people_write_them(typed, meant):
         ("2027-03-25 9", "no time of day"),
         ("2027-03-25+01:00", "not a date and time"),
         ("2027-03-25 09:00 CST", "not a date and time"),
-        ("46471.375", "not a date and time"),
+        ("46471.375", "a number of days"),
         ("2027-02-30 09:00", "no such date"),
         ("2027-03-25 09:00+25:00", "14 hours"),
         ("2027-03-25 13:00 PM", "1 to 12"),
         ("Mon 25 Mar 2027 09:00", "another weekday: Thu"),
-        ("03.04.2027 09:00", "--date-order"),
-        ("27/03/25 09:00", "--date-order"),
+        ("03.04.2027 09:00", "day or the month comes first"),
+        ("27/03/25 09:00", "day or the month comes first"),
     ],
 )
 def test_it_refuses_a_time_that_it_would_have_to_guess(typed, cause):
