@@ -30,6 +30,9 @@ def recover() -> None:
 def placement_unanswered(
     changes: Changes, placement: Placement, attempt: Attempt, reason: str
 ) -> None:
+    # A call that carries files may be on the wire for longer than a request's deadline.
+    upload_ends = placement.busy_until or attempt.send_by
+    settled = upload_ends + timing.seconds(settings.ONCEWARD_SETTLE_SECONDS)
     changes.move(
         placement,
         State.UNKNOWN,
@@ -37,7 +40,7 @@ def placement_unanswered(
         reason,
         attempt=attempt.pk,
         unanswered_since=placement.unanswered_since or attempt.started_at,
-        absent_after=timing.absent_after(attempt.send_by),
+        absent_after=max(timing.absent_after(attempt.send_by), settled),
         check_at=changes.now,
     )
 

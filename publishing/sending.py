@@ -146,7 +146,7 @@ def _begin(
     if placement.handles is not send.handles:
         send = replace(send, handles=placement.handles)
     step = provider.next_step(send)
-    return attempt(step.name, step.call, publishes=step.publishes)
+    return attempt(step.name, step.call, publishes=step.publishes, uploads=step.uploads)
 
 
 def _must_look(placement: Placement, provider: Provider, now: datetime) -> bool:
@@ -172,11 +172,14 @@ def _attempt(
     step: str,
     call: Callable[[], Any],
     publishes: bool = False,
+    uploads: bool = False,
 ) -> SendJob:
     """The compare-and-set on the placement that makes this worker the one that sends."""
     request = settings.ONCEWARD_REQUEST_SECONDS
     if publishes:
         send_within, over_within = request, 2 * request
+        if uploads:
+            over_within = max(over_within, timing.step_seconds(provider, send))
     else:
         send_within = over_within = timing.step_seconds(provider, send)
     attempt = Attempt(

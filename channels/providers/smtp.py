@@ -80,7 +80,7 @@ class Smtp(EmailProvider):
         return Profile(address, f"mailto:{address.lower()}", address, "")
 
     def next_step(self, send: Send) -> Step:
-        return Step("send", partial(self._send, send), publishes=True)
+        return Step("send", partial(self._send, send), publishes=True, uploads=bool(send.files))
 
     def _send(self, send: Send) -> Post:
         given = self.login.settings

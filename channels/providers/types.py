@@ -174,6 +174,7 @@ class Step:
     name: str
     call: Callable[[], "Post | Progress | Sighting"]  # a Sighting if it turns out to be out
     publishes: bool = False
+    uploads: bool = False  # the call that publishes carries the files too, and needs their time
 
 
 @dataclass(frozen=True)
