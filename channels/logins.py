@@ -9,7 +9,7 @@ from channels import vault
 from channels.errors import FieldRefused
 from channels.models import Account
 from channels.providers.base import Provider
-from channels.providers.emails import REPORTS, EmailProvider
+from channels.providers.emails import EmailProvider
 from channels.providers.types import Login
 
 _OURS = ("callback_secret", "given")  # stored among the secrets, and never asked for
@@ -51,9 +51,9 @@ def login_merge(kind: type[Provider], existing: Account | None, given: Mapping[s
 
 
 def _typed(kind: type[Provider], name: str, value: Any) -> str:
-    if name not in (names := [setting.name for setting in kind.asks_for]):
+    if name not in (names := {setting.name: setting.default for setting in kind.asks_for}):
         raise FieldRefused(name, f"{kind.title} has no such setting. It takes: {', '.join(names)}.")
-    if type(value) is bool and name == REPORTS.name:
+    if type(value) is bool and names[name] in ("yes", "no"):
         return "yes" if value else "no"
     text = str(value) if type(value) is int and not name.endswith(("token", "server")) else value
     if not isinstance(text, str) or len(text) > 4000 or not text.strip().isprintable():

@@ -19,6 +19,11 @@ def graphemes(text: str) -> int:
     return len(_GRAPHEME.findall(_FLAG.sub("x", text)))
 
 
+def utf16_length(text: str) -> int:
+    """No network counts a text as longer than this, unless it counts bytes."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
 def trim_link(link: str) -> str:
     """Without the punctuation of the sentence around it."""
     depth = 0

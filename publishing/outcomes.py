@@ -160,7 +160,10 @@ class _Outcome:
         else:
             cleared = {"cleared_at": self.batch.now, "overdue_since": None}
             send = self.batch.send(self.placement, self.placement.since)
-            if self.job.provider.proves_absence(send):
+            if sighting.blind:
+                reason = "It is late. If it went out before, the receiver drops the repeat."
+                self._move(State.QUEUED, Event.STEP_DONE, reason, **cleared)
+            elif self.job.provider.proves_absence(send):
                 reason = "It is late, so it was looked for, and is not on the network."
                 self._move(State.QUEUED, Event.ABSENT, reason, **cleared)
             else:

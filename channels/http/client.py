@@ -44,6 +44,12 @@ class Reply:
         """The server's own clock, which is the one that its reset times refer to."""
         return _http_date(self.headers.get("Date", "")) or datetime.now(UTC)
 
+    def wait_until(self, header: str) -> timedelta | None:
+        """From a header that gives a time in Unix seconds."""
+        with suppress(KeyError, ValueError, OverflowError, OSError):
+            return datetime.fromtimestamp(float(self.headers[header]), UTC) - self.server_time()
+        return None
+
     def retry_after(self) -> timedelta | None:
         value = self.headers.get("Retry-After", "")
         with suppress(ValueError, OverflowError):

@@ -4,7 +4,6 @@ import hashlib
 import hmac
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from channels import http
@@ -128,7 +127,8 @@ class Buttondown(Newsletter):
             case 401 | 403:
                 raise Credential(f"Buttondown does not allow this API key. {words}".strip())
             case 429:
-                raise RateLimit("Buttondown asks this account to slow down.", _wait(reply))
+                wait = reply.retry_after() or reply.wait_until("X-RateLimit-Reset")
+                raise RateLimit("Buttondown asks this account to slow down.", wait)
             case 400 if code == "email_duplicate":
                 raise AlreadyExists("Buttondown refused it: it already has an email like this.")
             case 400 | 404 | 413 | 422 if words:
@@ -140,12 +140,3 @@ def _detail(reply: http.Reply) -> str:
     with suppress(TypeError, LookupError):
         return reply.field("detail") or str(reply.json()["detail"][0]["msg"])
     return ""
-
-
-def _wait(reply: http.Reply) -> timedelta | None:
-    with suppress(KeyError, ValueError, OverflowError, OSError):
-        return reply.retry_after() or (
-            datetime.fromtimestamp(float(reply.headers["X-RateLimit-Reset"]), UTC)
-            - reply.server_time()
-        )
-    return None

@@ -7,11 +7,6 @@ from channels.content import StoredFile
 from channels.providers.base import Provider, segment
 
 
-def utf16_length(text: str) -> int:
-    """No network counts a text as longer than this."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
 def file_name(name: str, file: StoredFile) -> str:
     return name.replace(" ", "-") + PurePath(file.path).suffix
 

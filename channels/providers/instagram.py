@@ -13,6 +13,7 @@ from channels.providers.meta.containers import Containers, Fields
 from channels.providers.meta.graph import Entry, version_setting
 from channels.providers.oauth import ACCESS_TOKEN, CLIENT, OAuth
 from channels.providers.types import Abilities, Counts, Post, Send, Setting, Step, VideoLimits
+from channels.text import utf16_length
 
 _MOST = {
     "hashtags": (30, regex.compile(r"#\w+")),
@@ -69,7 +70,7 @@ class Instagram(Containers):
     status_fields = ("status_code", "status")
 
     def length(self, text: str, content_warning: str = "") -> int:
-        return len(text.encode("utf-16-le", "surrogatepass")) // 2
+        return utf16_length(text)
 
     def problems(self, content: Content) -> Iterator[str]:
         yield from super().problems(content)

@@ -10,9 +10,9 @@ from urllib.parse import quote, urlsplit
 
 from channels.content import Content, Picture, Video
 from channels.failures import Credential, Failure, OperatorFault, RateLimit, Rejected, Unknown
-from channels.http import Reply, form_body
+from channels.http import Reply, form_body, ticks
 from channels.providers.base import Provider, count
-from channels.providers.chat import file_name, rehearsal_link, utf16_length
+from channels.providers.chat import file_name, rehearsal_link
 from channels.providers.types import (
     Abilities,
     Post,
@@ -23,8 +23,10 @@ from channels.providers.types import (
     Step,
     VideoLimits,
 )
+from channels.text import utf16_length
 
 CAPTION_LENGTH = 1024
+AT_ONCE_SECONDS = 3  # a token that was dead before the call is refused sooner than this
 _SIDE_RATIO = 20
 # Refusals by their status, which are also given to a message that is already on its way.
 _MAY_BE_OUT = ("logged out", "failed to send message #")
@@ -93,6 +95,8 @@ class Telegram(Provider):
 
     def _require_right(self, chat: dict[str, Any], bot_id: int) -> None:
         member = self._call("getChatMember", json={"chat_id": chat["id"], "user_id": bot_id})
+        if not isinstance(member, dict):
+            return
         status = member.get("status")
         if status in ("left", "kicked") or member.get("can_send_messages") is False:
             raise OperatorFault("The bot may not write in this chat. Add it there first.")
@@ -101,7 +105,7 @@ class Telegram(Provider):
             raise OperatorFault("Make the bot an administrator that may post in the channel.")
 
     def next_step(self, send: Send) -> Step:
-        return Step("send", partial(self._send, send), publishes=True)
+        return Step("send", partial(self._send, send), publishes=True, uploads=bool(send.files))
 
     def _send(self, send: Send) -> Post:
         # No parse mode, so the text is never read as markup.
@@ -160,11 +164,13 @@ class Telegram(Provider):
                     raise Rejected(f"{refusal} A bot may delete only for 48 hours.") from None
 
     def _call(self, method: str, **options: Any) -> Any:
-        token = quote(self.login.secrets["bot_token"], safe=":")
+        token, began = quote(self.login.secrets["bot_token"], safe=":"), ticks()
         reply = self.request("POST", f"/bot{token}/{method}", **options)
         body = reply.json() if isinstance(reply.json(), dict) else {}
         if reply.status == 200 and body.get("ok") is True and "result" in body:
             return body["result"]
+        if reply.status == 401 and method.startswith("send") and ticks() - began > AT_ONCE_SECONDS:
+            raise Unknown("The bot token was refused only after a while, so it may have been sent.")
         raise self._failure(reply, body, method)
 
     def _failure(self, reply: Reply, body: dict[str, Any], method: str) -> Failure:

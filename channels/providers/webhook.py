@@ -131,7 +131,9 @@ class Webhook(Provider):
         reply = http.request("POST", self._url, headers=headers, data=body.encode())
         match reply.status:
             case status if 200 <= status < 300:
-                return Post(message_id, web_address(reply.field("url")))
+                link = web_address(reply.field("url"))  # some only echo what they were sent
+                is_safe = link == self._redact(outgoing_hidden(link))
+                return Post(message_id, link if is_safe else "")
             case 401 | 403:
                 raise Credential("The receiver refuses the signature. Check the secret and clocks.")
             case 404 | 405 | 410:

@@ -89,3 +89,15 @@ def test_each_error_has_its_class(answered):
     ]:
         for code in codes.split():
             assert type(outcome(200, {"ok": False, "error": code})) is expected, code
+
+
+def test_the_channels_name_and_an_uploads_words_are_not_needed(network, run):
+    network.fail(Fault.SLOW, "profile", seconds=0)
+    network.fail(Fault.ERROR_BEFORE, "profile", status=200, body={"ok": False, "error": "no"})
+    account = connect(network, "slack")
+    assert account.remote_name == f"#{account.settings['channel_id']}"
+    network.fail(Fault.SLOW, "upload", seconds=0)
+    network.fail(Fault.ERROR_AFTER, "upload", status=200, body="")
+    placement = Shape("picture").armed(account)
+    run()
+    assert fresh(placement).state == "published"

@@ -1,4 +1,5 @@
 import logging
+import time
 
 import pytest
 
@@ -6,11 +7,13 @@ from campaigns.models import LedgerEntry
 from channels.content import Content, Picture
 from channels.errors import FieldRefused
 from channels.failures import Credential, OperatorFault, RateLimit, Rejected, Unknown
+from channels.providers import telegram
 from channels.providers.telegram import Telegram
 from channels.providers.types import Login, Post
 from channels.sandbox import Fault
 from channels.sandbox.simulators.telegram import Switches
 from publishing.repair import unknown_is_there
+from tests.contents import Shape
 from tests.factories import (
     add_picture,
     armed,
@@ -111,3 +114,30 @@ def test_each_error_has_its_class(answered):
         result = outcome(status, {"ok": False, "description": words, "parameters": more})
         assert type(result) is expected, words
     assert outcome(200, {"ok": True, "result": {"message_id": 0}}).id == ""
+
+
+def test_a_token_revoked_while_a_post_is_on_its_way_goes_to_a_person(network, run, monkeypatch):
+    monkeypatch.setattr(telegram, "AT_ONCE_SECONDS", 0.05)
+    placement = armed(connect(network, "telegram"))
+    network.on_call = lambda call, phase: phase == "after" and time.sleep(0.06)
+    network.fail(Fault.ERROR_AFTER, status=401, body={"ok": False, "description": "Unauthorized"})
+    run()
+    assert (fresh(placement).state, len(network.posts())) == ("unknown", 1)
+
+
+@pytest.mark.parametrize("kind", ["telegram", "discord", "smtp"])
+def test_a_call_that_carries_its_files_has_an_uploads_time(network, run, settings, kind):
+    settings.ONCEWARD_REQUEST_SECONDS = 0.25
+    placement = Shape("picture").armed(connect(network, kind))
+    network.fail(Fault.SLOW, seconds=0.6)
+    run()
+    assert fresh(placement).state == "published"
+
+
+@pytest.mark.parametrize(("status", "body"), [(200, {"ok": True, "result": True}), (404, "No")])
+def test_a_server_that_does_not_tell_the_bots_rights_can_be_connected(network, db, status, body):
+    network.fail(Fault.SLOW, "profile", times=2, seconds=0)
+    network.fail(Fault.ERROR_BEFORE, "profile", status=status, body=body)
+    assert connect(network, "telegram").remote_id
+    assert network.calls[-1].path.endswith("getChatMember")
+    assert network.calls[-1].status == status

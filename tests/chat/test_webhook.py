@@ -115,3 +115,21 @@ def test_each_answer_has_its_class(answered):
     ]:
         for status in statuses:
             assert type(outcome(status, "Thanks")) is expected, status
+
+
+def test_a_link_that_repeats_a_secret_is_not_recorded(network, run):
+    login = network.add_account("webhook", "s3cret")
+    login |= {"server": f"{network.url}/webhook", "secret_path": "/s3cret"}
+    account = save_account("hook", "webhook", login | {"drops_repeats": False})
+    links = ["https://a.example/s3cret", "https://a.example/b?signature=c", "https://a.example/1"]
+    placements = [armed(account, link[-1]) for link in links]
+    for link in links:
+        network.fail(Fault.ERROR_BEFORE, status=200, body={"url": link})
+    run()
+    assert [fresh(placement).remote_url for placement in placements] == ["", "", links[2]]
+
+
+def test_a_late_post_is_not_said_to_have_been_looked_for(run, dropping):
+    run(after=180)
+    assert fresh(dropping).state == "published"
+    assert not dropping.ledger.filter(reason__contains="looked for").exists()

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 from channels.failures import Credential, OperatorFault, Rejected, Unknown
 from channels.http import Reply, form_body
 from channels.providers.base import CLOCK_SKEW, Provider, count, segment
-from channels.providers.chat import file_name, rehearsal_link, utf16_length
+from channels.providers.chat import file_name, rehearsal_link
 from channels.providers.discord.errors import NO_SUCH_MESSAGE, failure_of
 from channels.providers.discord.text import escape
 from channels.providers.types import (
@@ -28,6 +28,7 @@ from channels.providers.types import (
     Step,
     VideoLimits,
 )
+from channels.text import utf16_length
 
 _EPOCH = 1_420_070_400
 _PAGE, _MOST_PAGES = 100, 30
@@ -118,7 +119,7 @@ class Discord(Provider):
     # Publishing
 
     def next_step(self, send: Send) -> Step:
-        return Step("send", partial(self._send, send), publishes=True)
+        return Step("send", partial(self._send, send), publishes=True, uploads=bool(send.files))
 
     def _send(self, send: Send) -> Post:
         body: dict[str, Any] = {"content": escape(send.text), "allowed_mentions": {"parse": []}}

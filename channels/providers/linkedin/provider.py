@@ -27,6 +27,7 @@ from channels.providers.types import (
     Step,
     VideoLimits,
 )
+from channels.text import utf16_length
 
 _PAGE, _MOST_PAGES = 100, 5
 _COMMENT_LENGTH = 1250
@@ -65,15 +66,15 @@ class LinkedIn(Connecting):
         return replace(self.defaults, counts=()) if self.is_member else self.defaults
 
     def length(self, text: str, content_warning: str = "") -> int:
-        return words.units(words.commentary(text))
+        return utf16_length(words.commentary(text))
 
     def problems(self, content: Content) -> Iterator[str]:
         yield from super().problems(content)
         comment = words.displayed(content.parts[-1]) if content.first_comment else ""
-        if words.units(comment) > _COMMENT_LENGTH:
+        if utf16_length(comment) > _COMMENT_LENGTH:
             yield f"The first comment is over LinkedIn's {_COMMENT_LENGTH:,} characters."
         for name, most in _CARD_LENGTHS.items():
-            if content.card and words.units(getattr(content.card, name)) >= most:
+            if content.card and utf16_length(getattr(content.card, name)) >= most:
                 yield f"The link card's {name} must be under {most:,} characters."
         if content.video and content.video.size < 75_000:
             yield "LinkedIn takes no video under 75 KB."

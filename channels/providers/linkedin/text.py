@@ -5,7 +5,7 @@ from typing import Any
 
 import regex
 
-from channels.text import links
+from channels.text import links, utf16_length
 
 MENTION = regex.compile(
     r"@\[(?P<name>[^\[\]\n]{1,200})\]\((?P<urn>urn:li:(?P<kind>person|organization):[\w-]+)\)"
@@ -17,10 +17,6 @@ _STORED = regex.compile(
     r"\\(?P<plain>.)|\{hashtag\|\\?[#＃]\|(?P<tag>[^{}]*+)\}"
     r"|@\[(?P<name>(?:\\.|[^\]\\]){1,400}+)\]\(urn:li:[^()]*+\)"
 )
-
-
-def units(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def commentary(text: str) -> str:
@@ -43,8 +39,8 @@ def message(text: str) -> dict[str, Any]:
     """A comment is plain text, with its mentions beside it."""
     attributes = [
         {
-            "start": units(displayed(text[: match.start()])),
-            "length": units(match["name"]),
+            "start": utf16_length(displayed(text[: match.start()])),
+            "length": utf16_length(match["name"]),
             "value": {match["kind"]: {match["kind"]: match["urn"]}},
         }
         for match in MENTION.finditer(text)

@@ -7,6 +7,7 @@ import json
 import re
 import time
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,7 +16,7 @@ from channels import http
 from channels.content import StoredFile
 from channels.failures import Credential, NotSent, Rejected, Unknown
 from channels.providers.base import CLOCK_SKEW, Provider, count, segment, web_address
-from channels.providers.chat import file_name, rehearsal_link, utf16_length
+from channels.providers.chat import file_name, rehearsal_link
 from channels.providers.slack.errors import failure_of
 from channels.providers.slack.text import as_written, blocks, escape
 from channels.providers.types import (
@@ -31,6 +32,7 @@ from channels.providers.types import (
     Step,
     VideoLimits,
 )
+from channels.text import utf16_length
 
 _MOST_PAGES = 20
 _SHARING_SECONDS = 600  # a file that is in no channel by then never will be
@@ -75,7 +77,9 @@ class Slack(Provider):
         me = self._call("auth.test")
         if not me.get("bot_id"):
             raise Credential("This is a person's token. Give the bot's, which starts with xoxb-.")
-        name = self._call("conversations.info", channel=self.channel)["channel"].get("name", "")
+        name = self.channel
+        with suppress(Credential, Unknown):  # it is only for show, and takes a scope of its own
+            name = self._call("conversations.info", channel=name)["channel"].get("name", name)
         # So that a lost answer can be looked for. It also fails if the bot is not in the channel.
         self._call("conversations.history", channel=self.channel, limit=1)
         site = web_address(me.get("url")).rstrip("/")
@@ -102,9 +106,9 @@ class Slack(Provider):
             length=file.size,
             alt_txt=file.alt if file.alt and name != "video" else None,
         )
-        url, seconds = self.address(ticket["upload_url"]), self.upload_seconds(file)
-        reply = http.request("POST", url, seconds=seconds, **http.file_body(file))
-        if reply.status != 200 or not reply.body.startswith(b"OK"):
+        url, _ = self.upload_address(ticket["upload_url"], "slack.com")
+        reply = http.request("POST", url, seconds=self.upload_seconds(file), **http.file_body(file))
+        if reply.status != 200 or reply.body.lstrip().startswith(b"<") or reply.field("error"):
             raise failure_of(reply) or self.unclear(reply)
         return Progress({name: ticket["file_id"]})
 

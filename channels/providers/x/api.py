@@ -1,7 +1,6 @@
 """X's API, and what its refusals mean."""
 
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from channels.failures import AlreadyExists, Credential, Failure, OperatorFault, RateLimit, Rejected
@@ -78,8 +77,7 @@ def _problems(reply: Reply) -> list[dict[str, Any]]:
 def _reset(reply: Reply) -> timedelta | None:
     """A day's limit counts only if it is the one that ran out."""
     for limit in _LIMITS:
-        if limit == _LIMITS[-1] or reply.headers.get(f"{limit}-remaining") == "0":
-            with suppress(KeyError, ValueError, OverflowError, OSError):
-                at = datetime.fromtimestamp(int(reply.headers[f"{limit}-reset"]), UTC)
-                return at - reply.server_time()
+        ran_out = limit == _LIMITS[-1] or reply.headers.get(f"{limit}-remaining") == "0"
+        if ran_out and (wait := reply.wait_until(f"{limit}-reset")) is not None:
+            return wait
     return reply.retry_after()
