@@ -1,0 +1,49 @@
+"""A page of placements in order of time, by whichever index keeps it short."""
+
+from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
+from pydantic import Field, TypeAdapter
+
+from campaigns.models import Placement
+from campaigns.states import State
+from publishing.api.paging import Paging, after, cut
+from publishing.api.shapes import Id, Instant
+
+_POSITION = TypeAdapter(tuple[Instant, Id])
+
+
+class PlacementQuery(Paging):
+    since: Instant | None = Field(None, description="At or after this instant.")
+    until: Instant | None = Field(None, description="Before this instant.")
+    state: State | None = None
+    account: Id | None = None
+    sequence: Id | None = None
+    release: Id | None = None
+
+
+def placements_page(query: PlacementQuery) -> tuple[list[Placement], str | None]:
+    position = query.position(_POSITION)
+    if query.since and (not position or position[0] < query.since):
+        position = (query.since, 0)  # one lower bound, or SQLite may start from the wrong one
+    found: list[tuple] = []
+    for rows, time in _sources(query):
+        rows = rows.filter(after(time, position))
+        if query.until:
+            rows = rows.filter(**{f"{time}__lt": query.until})
+        found += rows.order_by(time, "pk").values_list("instant", "pk")[: query.limit + 1]
+    page, cursor = cut(sorted(found), query.limit, lambda row: row)
+    placements = Placement.objects.filter(pk__in=[pk for _, pk in page]).with_copy()
+    return sorted(placements, key=lambda p: (p.instant, p.pk)), cursor
+
+
+def _sources(query: PlacementQuery) -> list[tuple[QuerySet[Placement], str]]:
+    """Each with the name that its time goes by."""
+    if parent := query.filters("sequence", "release"):
+        # Hidden from their indexes, which the planner would walk through all of history.
+        hidden = {f"_{name}": Coalesce(name, name) for name in ("instant", "state", "account")}
+        rest = {f"_{name}": value for name, value in query.filters("state", "account").items()}
+        return [(Placement.objects.alias(**hidden).filter(**parent, **rest), "_instant")]
+    rows = Placement.objects.filter(**query.filters("state", "account"))
+    if query.account and not query.state:  # an account's index is in order within each state
+        return [(rows.filter(state=state), "instant") for state in State]
+    return [(rows, "instant")]
