@@ -41,6 +41,16 @@ def pause_start(
     Pausing what is already paused adds the reason and ends any exemptions. Call it outside any
     transaction.
     """
+    now = clocks.now()
+    pause = pause_declare(user, reason, account=account, sequence=sequence)
+    in_flight_record(pause, now)
+    return pause
+
+
+def pause_declare(
+    user: Person, reason: str, *, account: Account | None, sequence: Sequence | None
+) -> Pause:
+    """The first half of `pause_start`. Once it is committed, call `in_flight_record`."""
     require_editor(user)
     if account and sequence:
         raise Refused("Pause an account or a sequence, not both at once.")
@@ -55,7 +65,6 @@ def pause_start(
         )
         _reason_add(pause, name, reason)
         pause.exemptions.filter(ended_at=None).update(ended_by=name, ended_at=now)
-    _in_flight_record(pause, now)
     return pause
 
 
@@ -79,7 +88,7 @@ def _reason_add(pause: Pause, name: str, reason: str) -> None:
 
 
 @transaction.atomic
-def _in_flight_record(pause: Pause, since: datetime) -> None:
+def in_flight_record(pause: Pause, since: datetime) -> None:
     """Waits for the workers that read the pauses just before this one was committed."""
     [cover] = covers_of([pause])
     cover.accounts_lock()

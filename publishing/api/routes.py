@@ -28,6 +28,7 @@ _SOURCES: dict[str, Any] = {
     "file": ninja.File,
     "alt": ninja.Form,
 }
+_SECTIONS = ("accounts", "media", "releases", "renderings", "sequences", "placements", "review")
 
 api = ninja.NinjaAPI(
     title="Onceward",
@@ -36,6 +37,7 @@ api = ninja.NinjaAPI(
     "draft until an approver has armed it.",
     openapi_url=None,
     docs_url=None,
+    openapi_extra={"tags": [{"name": name} for name in _SECTIONS]},
 )
 
 

@@ -13,7 +13,12 @@ from tests.browser import chromium, faults, log_in
 from tests.factories import add_picture, armed, image_bytes
 from tests.processes import ROOT
 
-CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+CHECKS = ",".join(
+    [
+        "not_a_server_error",
+        *(f"{what}_conformance" for what in ("status_code", "content_type", "response_schema")),
+    ]
+)
 
 
 def test_the_manuals_examples_run_and_can_be_run_again(live_server, chief, account, tmp_path):

@@ -158,7 +158,7 @@ def test_the_attempts_of_a_killed_worker_are_readable(processes, api, account, n
     placement = armed(account)
     address = f"/placements/{placement.key}"
     network.fail(Fault.HANG_BEFORE)
-    worker = processes.start("publish_due", ONCEWARD_REQUEST_SECONDS="30")
+    worker = processes.start("publish_due", ONCEWARD_REQUEST_SECONDS="5")
     wait_for(lambda: network.count("publish"))
     kill(worker)
     assert [attempt["outcomes"] for attempt in api.every(f"{address}/attempts")] == [[]]
@@ -169,7 +169,7 @@ def test_the_attempts_of_a_killed_worker_are_readable(processes, api, account, n
         publish_due()
     lost, sent = api.every(f"{address}/attempts", limit=1)
     assert (lost["outcomes"][0]["event"], sent["outcomes"][0]["event"]) == ("unknown", "published")
-    assert {(a["key"], a["text"]) for a in (lost, sent)} == {
+    assert {(a["key"], *a["content"]["parts"]) for a in (lost, sent)} == {
         (str(placement.key), "Why the sea is late")
     }
     assert api.refused("POST", f"{address}/reopen")[:2] == (409, "refused")

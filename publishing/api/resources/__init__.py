@@ -1,6 +1,13 @@
-"""The operations, in the order in which the API's page lists them."""
+"""Importing each module registers its operations."""
 
-from importlib import import_module
-
-for _name in ["accounts", "media", "releases", "renderings", "sequences", "placements", "review", "pauses", "ledger"]:
-    import_module(f"{__name__}.{_name}")
+from publishing.api.resources import (  # noqa: F401
+    accounts,
+    ledger,
+    media,
+    pauses,
+    placements,
+    releases,
+    renderings,
+    review,
+    sequences,
+)

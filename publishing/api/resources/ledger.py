@@ -11,7 +11,7 @@ from publishing import models
 from publishing.api.operations import operation
 from publishing.api.paging import Page, Paging, after, by_id, cut
 from publishing.api.problems import find
-from publishing.api.shapes import Instant, Out
+from publishing.api.shapes import Instant, Out, Post
 from publishing.models.api import Bearer, Scope
 
 _POSITION = TypeAdapter(tuple[Instant, UUID])
@@ -60,7 +60,7 @@ class Attempt(Out):
     part: int = Field(description="From 0.")
     step: str
     publishes: bool = Field(description="An upload or a look-up cannot.")
-    text: str | None = Field(description="Of the part, if it publishes.")
+    content: Post | None = Field(description="Of the part, if it publishes.")
     instant: datetime
     zone: str
     started_at: datetime
@@ -81,7 +81,6 @@ def attempts_list(user: Bearer, key: UUID, query: Paging) -> Page[Attempt]:
     items = [
         Attempt(
             **vars(row),
-            text=(row.content or {}).get("text"),
             outcomes=[entry for entry in outcomes if entry.attempt == row.pk],
         )
         for row in rows

@@ -81,7 +81,7 @@ class Placement(Out):
             "parts": row.frozen.parts if is_frozen else row.rendering.texts,
             "cause": row.cause or None,
         }
-        return cls(**vars(row) | ours)
+        return cls.model_validate(vars(row) | ours)
 
     def location(self) -> str:
         return f"/placements/{self.key}"
@@ -116,7 +116,7 @@ def placement_create(user: Bearer, body: PlacementIn) -> Placement:
     else:
         require(user, "add_rendering")
         rendering = models.Rendering(release=release, network=account.network, main=False)
-        copy_save(rendering, Copy(text=body.text), user)
+        copy_save(rendering, Copy.model_validate({"text": body.text}), user)
     with changing(Actor.of(user)) as changes:
         placement = editing.placement_plan(
             changes,

@@ -20,7 +20,8 @@ from publishing.api.shapes import IS_LINE, IS_TEXT, Id, In, Out, length
 from publishing.models.api import Bearer, Scope
 
 Text = Annotated[str, length(100_000), IS_TEXT]
-Attachment, Visibility = models.Rendering.Attachment, models.Rendering.Visibility
+Attachment = models.Rendering.Attachment
+Visibility = models.Rendering.Visibility
 
 
 class Copy(In):
