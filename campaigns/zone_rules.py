@@ -10,6 +10,7 @@ from campaigns.editing import placement_retime
 from campaigns.ledger import Changes, changing
 from campaigns.models import Placement
 from campaigns.models.placements import ZoneRules
+from campaigns.slots.watching import queues_touch
 from campaigns.states import State
 from campaigns.zone_source import zone_rules_version
 from channels.actors import Actor
@@ -40,6 +41,8 @@ def zone_rules_apply() -> bool:
             rules.version, rules.cursor, rules.swept_at = version, 0, changes.now
         rules.cursor = _sweep(changes, version, rules.cursor)
         rules.save()
+        if rules.cursor is None:
+            queues_touch(None, at_once=False)
     return rules.cursor is not None
 
 
