@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
+from django.db.models import Q
 
 from campaigns import clocks
 from campaigns.arming import Person, may_move_armed
@@ -50,9 +51,8 @@ def rule_save(rule: DigestRule, name: str, user: Person) -> None:
 
 def _retime(rule: DigestRule, user: Person) -> None:
     with changing(Actor.of(user)) as changes:
-        pending = rule.sequence.placements.filter(
-            state__in=(State.DRAFT, *ARMED), instant__gt=changes.now
-        )
+        coming = Q(state__in=(State.DRAFT, *ARMED), instant__gt=changes.now)
+        pending = rule.sequence.placements.filter(coming | Q(state=State.DRAFT, attempts=0))
         for placement in pending.filter(release__digest__rule=rule).locked().with_copy():
             when = periods.time_in(rule, placement.release.digest.period)
             if when and when.instant > changes.now:

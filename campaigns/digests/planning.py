@@ -13,6 +13,7 @@ from campaigns.ledger import Changes, changing
 from campaigns.models import Release, Rendering, ReviewNote, Sequence
 from campaigns.models.digests import Digest, DigestRule
 from campaigns.states import State
+from campaigns.turns import or_later
 from channels.actors import Actor
 from channels.addresses import site_url
 from channels.errors import Refused
@@ -24,7 +25,7 @@ def digests_plan() -> bool:
     due = DigestRule.objects.filter(prepare_at__lte=clocks.now()).order_by("prepare_at")
     if not (ids := list(due.values_list("pk", flat=True)[:2])):
         return False
-    with changing(DIGESTS) as changes:
+    with or_later(due.filter(pk=ids[0]), "prepare_at"), changing(DIGESTS) as changes:
         rule = rule_lock(ids[0])
         if rule.prepare_at and rule.prepare_at <= changes.now:  # or another machine came first
             _turn(changes, rule)

@@ -1,12 +1,10 @@
 """Keeping each recurrence planned over a rolling horizon, a whole period at a time."""
 
-import logging
 import time
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from itertools import count
 
-from django import db
 from django.db import transaction
 
 from campaigns import clocks
@@ -19,9 +17,9 @@ from campaigns.recurrence.periods import Period
 from campaigns.review.terms import Terms
 from campaigns.standing import placement_copy
 from campaigns.states import State
+from campaigns.turns import or_later
 from channels.actors import Actor
 
-logger = logging.getLogger(__name__)
 RECURRENCE = Actor("recurrence")
 HORIZON = timedelta(days=14)
 _TURN_SECONDS = 0.05
@@ -36,23 +34,12 @@ def recurrences_plan() -> bool:
             free = due.select_for_update(skip_locked=True, of=["self", "release"], no_key=True)
             if not (recurrence := free.select_related("release", "sequence").filter(pk=pk).first()):
                 continue
-            _advance_or_wait(recurrence)
+            row = Recurrence.objects.filter(pk=pk)
+            with or_later(row, "plan_at"), changing(RECURRENCE) as changes:
+                recurrence_advance(changes, recurrence)
         if time.monotonic() > stop or (recurrence.plan_at and recurrence.plan_at <= clocks.now()):
             return True
     return False
-
-
-def _advance_or_wait(recurrence: Recurrence) -> None:
-    try:
-        with changing(RECURRENCE) as changes:
-            recurrence_advance(changes, recurrence)
-    except (db.OperationalError, db.InterfaceError):
-        raise
-    except Exception:
-        # Or it would stay first in line, and no other would be planned.
-        logger.exception("Could not plan recurrence %s.", recurrence.pk)
-        recurrence.plan_at = clocks.now() + timedelta(minutes=10)
-        recurrence.save(update_fields=["plan_at"])
 
 
 def recurrence_advance(changes: Changes, recurrence: Recurrence) -> None:

@@ -1,12 +1,9 @@
 """Bringing a queue up to date: its past slots, its estimates and its fillers."""
 
-import logging
 import time
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from itertools import chain, islice, tee
-
-from django import db
 
 from campaigns import clocks
 from campaigns.evergreen.filling import Filling
@@ -17,9 +14,9 @@ from campaigns.slots.line import Line, is_approved
 from campaigns.slots.taking import past_record, stragglers_recall
 from campaigns.slots.times import Slot, slots_after, usable
 from campaigns.states import State
+from campaigns.turns import or_later
 from channels.actors import Actor
 
-logger = logging.getLogger(__name__)
 SLOTS = Actor("slots")
 _TURN_SECONDS = 0.05
 
@@ -48,13 +45,9 @@ def slots_take(account_ids: Iterable[int]) -> int:
 
 
 def _guarded(account_id: int, *, take: bool) -> bool | None:
-    try:
+    with or_later(Queue.objects.filter(pk=account_id), "plan_at"):
         return queue_settle(account_id, take=take)
-    except (db.OperationalError, db.InterfaceError):
-        raise
-    except Exception:
-        logger.exception("The queue of account %s failed. The others go on.", account_id)
-        return None
+    return None
 
 
 def queue_settle(account_id: int, *, take: bool = False, why: str = "") -> bool:
@@ -89,7 +82,7 @@ def _tidy(line: Line) -> None:
         p = item.placement
         if p.state == State.CANCELLED:
             # A filler that a person cancelled keeps its slot empty.
-            return not item.is_filler or p.withdrawn or p.instant <= line.changes.now
+            return not item.is_filler or p.instant <= line.changes.now
         return p.state == State.PUBLISHED or not (line.queue.slots or item.is_filler)
 
     line.remove([item for item in line.items if is_done(item)])

@@ -208,3 +208,18 @@ def test_a_daily_rule_has_each_day_once_whatever_the_clocks_do(zone, at):
 def test_an_idle_pass_costs_one_query(rule, django_assert_num_queries):
     with django_assert_num_queries(1):
         assert digests_plan() is False
+
+
+def test_a_later_day_gives_an_unapproved_digest_another_chance(clock, rule, editor, publish):
+    publish("Tides")
+    placement = rule_prepare_now(rule, editor)[0].placements.get()
+    clock.move_to(FRIDAY + timedelta(hours=9))
+    rule.weekday = 6
+    rule_save(rule, "Weekly", editor)
+    assert str(fresh(placement).when) == "2031-03-09 09:00 Europe/London"
+
+
+def test_a_rule_that_fails_does_not_stay_first_in_line(rule, prepared, monkeypatch):
+    monkeypatch.setattr("campaigns.digests.planning.digest_prepare", lambda *args: 1 / 0)
+    prepared()
+    assert fresh(rule).prepare_at > THURSDAY
