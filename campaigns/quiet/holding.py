@@ -38,10 +38,14 @@ def placements_hold(
         if new := [r for r in reasons(placement) if r not in (accepted.get(placement.pk) or ())]:
             changes.move(placement, State.DRAFT, Event.REOPENED, f"Held. {new[0]}")
             held.append(placement.sequence_id)
-    # Or one that had been sent back meanwhile would wait where no approver looks.
-    elsewhere = Sequence.objects.filter(pk__in=held).exclude(stage=Sequence.Stage.SUBMITTED)
-    elsewhere.update(stage=Sequence.Stage.SUBMITTED)
+    sequences_resubmit(held)
     return len(held)
+
+
+def sequences_resubmit(ids: Collection[int]) -> None:
+    """Or a hold in one that had been sent back would wait where no approver looks."""
+    elsewhere = Sequence.objects.filter(pk__in=ids).exclude(stage=Sequence.Stage.SUBMITTED)
+    elsewhere.update(stage=Sequence.Stage.SUBMITTED)
 
 
 def _turn(changes: Changes, quiet_time: QuietTime, after: list | None) -> tuple[int, list | None]:
