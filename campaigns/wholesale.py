@@ -13,6 +13,7 @@ from campaigns.models import Placement, Sequence
 from campaigns.models.placements import PlacementQuerySet
 from campaigns.models.standing import Standing
 from campaigns.models.templates import TemplateUse
+from campaigns.slots.line import items_forget
 from campaigns.states import ARMED, IN_DOUBT, PENDING, STOPPED, Event, State
 from campaigns.templating.moving import steps_shifted, use_shift
 from channels.actors import Actor
@@ -38,6 +39,7 @@ class Shift:
 
     by: timedelta
     moves: list[Move]
+    plans_on: bool
 
     @property
     def to_review(self) -> int:
@@ -49,6 +51,8 @@ class Shift:
 
     @property
     def problem(self) -> str:
+        if self.plans_on:
+            return "Its rule would go on planning at the old times. Change the rule, or pause it."
         if not self.moves:
             return "Nothing in this sequence can be moved."
         if not self.by:
@@ -81,7 +85,7 @@ def shift_to(first: Placement, start: datetime) -> timedelta:
 def shift_preview(sequence: Sequence, by: timedelta, user: Person) -> Shift:
     needed = ["account", "release", "occurrence", "state", "version"]
     light = movable(sequence).only(*needed, "local_time", "zone", "second", "instant")
-    return _shift(list(light), _use(sequence), by, user, clocks.now())
+    return _shift(sequence, list(light), _use(sequence), by, user, clocks.now())
 
 
 def _use(sequence: Sequence) -> TemplateUse | None:
@@ -89,7 +93,12 @@ def _use(sequence: Sequence) -> TemplateUse | None:
 
 
 def _shift(
-    placements: list[Placement], use: TemplateUse | None, by: timedelta, user: Person, now: datetime
+    sequence: Sequence,
+    placements: list[Placement],
+    use: TemplateUse | None,
+    by: timedelta,
+    user: Person,
+    now: datetime,
 ) -> Shift:
     moves, by_approver = [], may_move_armed(user)
     placements.sort(key=lambda p: (p.instant, p.pk))
@@ -102,7 +111,7 @@ def _shift(
         stays_armed = (by_approver or to == placement.when) and placement.state in ARMED
         goes_to_review = not stays_armed and placement.state != State.DRAFT and to != placement.when
         moves.append(Move(placement, to, stays_armed, goes_to_review, to.instant < now))
-    return Shift(by, moves)
+    return Shift(by, moves, sequence.plans_on)
 
 
 def sequence_move(sequence: Sequence, by: timedelta, user: Person, fingerprint: str) -> Shift:
@@ -110,7 +119,7 @@ def sequence_move(sequence: Sequence, by: timedelta, user: Person, fingerprint: 
     _require_editor(user)
     with changing(Actor.of(user)) as changes:
         placements = list(movable(sequence).locked().with_copy())
-        shift = _shift(placements, use := _use(sequence), by, user, changes.now)
+        shift = _shift(sequence, placements, use := _use(sequence), by, user, changes.now)
         if shift.fingerprint != fingerprint:
             raise Stale(
                 "This sequence has changed since that preview: it may have been moved already. "
@@ -149,4 +158,5 @@ def sequence_cancel(
                 changes.set(placement, called_off=True)
                 words = f"If it turns out not to be on the network, it is not sent. {reason}"
                 changes.note(placement, Event.CALLED_OFF, words.strip())
+        items_forget(changes, sequence.placements.all())
     return cancelled, left

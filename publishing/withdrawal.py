@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from campaigns.arming import Person, may_arm
+from campaigns.evergreen.pools import pools_leave
 from campaigns.ledger import changing
 from campaigns.models import Placement, Release
 from campaigns.states import IN_DOUBT, PENDING, Event, State
@@ -54,6 +55,7 @@ def release_withdraw(release: Release, user: Person, reason: str = "") -> int:
             elif placement.state != State.CANCELLED or placement.parts_out:
                 changes.note(placement, Event.WITHDRAWN, reason)
         takedowns_open(changes, placements)
+        pools_leave(changes, release)
     return len(pending)
 
 

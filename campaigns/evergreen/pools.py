@@ -11,12 +11,17 @@ from django.utils.text import normalize_newlines
 from campaigns import clocks
 from campaigns.arming import Person
 from campaigns.compose import content_problems
+from campaigns.editing import placement_cancel
+from campaigns.ledger import Changes
 from campaigns.models import Release, Rendering, Sequence
 from campaigns.models.evergreen import Pool
 from campaigns.planning import require_rights
 from campaigns.review.terms import Copy
+from campaigns.slots.line import items_forget
 from campaigns.slots.queueing import has_slots
 from campaigns.slots.watching import queues_touch
+from campaigns.states import ARMED, State
+from campaigns.wholesale import sequence_cancel
 from channels.errors import FieldRefused, Refused
 from channels.models import Account
 
@@ -102,7 +107,26 @@ def wording_remove(pool: Pool, wording: Rendering, user: Person) -> None:
         pool.wordings.remove(wording)
 
 
+def pools_leave(changes: Changes, release: Release) -> None:
+    """For a release that is being archived or withdrawn. It returns only through review."""
+    changes.flush()
+    fillers = release.placements.filter(sequence__kind=Sequence.Kind.EVERGREEN)
+    for placement in fillers.filter(state__in=(State.DRAFT, *ARMED), parts_out=0).locked():
+        placement_cancel(changes, placement, "Its release was archived.")
+    items_forget(changes, fillers)
+    theirs = tuple(f"{pk} " for pk in release.renderings.values_list("pk", flat=True))
+    for pool in Pool.objects.select_for_update(no_key=True).order_by("pk"):
+        pool.releases.remove(release)
+        copies = (pool.approval or {}).get("copies", {})
+        if keys := [key for key in copies if key.startswith(theirs)]:
+            for key in keys:
+                del copies[key]
+            pool.save(update_fields=["approval"])
+
+
+@transaction.atomic
 def pool_stop(pool: Pool, user: Person) -> None:
+    sequence_cancel(pool.sequence, user, "Its pool was stopped.", keep_past=True)
     with _changing(pool, user, "Stopped it."):
         pool.end()
 

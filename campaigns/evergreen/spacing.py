@@ -9,12 +9,12 @@ from django.db.models.functions import Coalesce
 
 from campaigns.models import Placement, Rendering
 from campaigns.models.evergreen import Pool
+from campaigns.models.slots import FILLER
 from campaigns.states import State
 from channels.models import Account
 
-_SENDING = timedelta(
-    minutes=2
-)  # or the seconds that a post takes would cost the same slot a week on
+# Or the seconds that a post takes would cost the same slot a week on.
+_SENDING = timedelta(minutes=2)
 
 
 def _distance(times: Iterable[datetime], at: datetime) -> timedelta:
@@ -32,9 +32,10 @@ class Spacing:
         if account.identity:
             labels = Q(account__identity=account.identity) | Q(identity=account.identity)
         unsent = Q(state__in=(State.DRAFT, State.CANCELLED, State.MISSED), parts_out=0)
-        posts = Placement.objects.filter(labels, release__in=releases).exclude(
-            unsent | Q(pk__in=but)
-        )
+        # Or a filler that an editor moved would at once be planned again in its old slot.
+        moved = Q(state=State.DRAFT, occurrence__startswith=FILLER, queue_item=None)
+        posts = Placement.objects.filter(labels, ~unsent | moved, release__in=releases)
+        posts = posts.exclude(pk__in=but)
         # Of the past, only the latest matters.
         coming = Case(When(instant__gt=now, then=F("instant")))
         groups = posts.values_list("sequence", "release", "rendering", coming).annotate(

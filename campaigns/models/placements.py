@@ -81,6 +81,11 @@ class Sequence(models.Model):
         return self.kind not in (self.Kind.LAUNCH, self.Kind.REPRISE)
 
     @property
+    def plans_on(self) -> bool:
+        """Its rule would plan more on top of placements that had all been moved."""
+        return self.kind in (self.Kind.RECURRENCE, self.Kind.EVERGREEN)
+
+    @property
     def status(self) -> str:
         """`armed`, or the stage of its drafts."""
         has_drafts = getattr(self, "has_drafts", None)

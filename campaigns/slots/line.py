@@ -1,5 +1,7 @@
 """One account's queue, locked, as one transaction sees it."""
 
+from django.db.models import QuerySet
+
 from campaigns.editing import placement_cancel, placement_retime
 from campaigns.ledger import Changes
 from campaigns.models import Placement
@@ -75,6 +77,12 @@ class Line:
         _give_back(self.changes, item, self.queue)
         if item.is_filler:
             self.remove([item])
+
+
+def items_forget(changes: Changes, placements: QuerySet[Placement]) -> None:
+    """Free the slots of those that are cancelled. A filler cancelled by itself keeps one empty."""
+    changes.flush()
+    QueueItem.objects.filter(placement__in=placements.filter(state=State.CANCELLED)).delete()
 
 
 def slot_give_back(changes: Changes, placement: Placement) -> bool:

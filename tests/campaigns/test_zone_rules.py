@@ -8,9 +8,11 @@ import tzdata
 
 from campaigns import zone_rules
 from campaigns.models import LedgerEntry, Placement, Sequence
+from campaigns.slots.queueing import release_enqueue, slots_set
 from campaigns.zone_rules import zone_rules_apply
 from publishing.once import publish_due
 from tests.factories import arm, armed, connect, draft, fresh
+from tests.slots.conftest import approve, plan, written
 
 ZONE = "America/Vancouver"
 NINE = datetime(2027, 11, 9, 9)
@@ -94,3 +96,12 @@ def test_a_time_that_has_now_passed_is_sent_or_reported(
     publish_due()
     assert fresh(placement).state == state
     assert "That has passed" in placement.ledger.get(event="moved").reason
+
+
+def test_a_queue_follows_before_its_slot_comes(install, network, clock, approver):
+    clock.move_to(datetime(2027, 11, 8, 20, tzinfo=UTC))
+    slots_set(account := connect(network, zone=ZONE), "daily at 09:00", approver)
+    approve(sequence := release_enqueue(written("A"), [account], approver), approver)
+    install("2027b")
+    plan()
+    assert sequence.placements.get().instant == datetime(2027, 11, 9, 16, tzinfo=UTC)

@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from campaigns.arming import sequences_arm
-from campaigns.models import Rendering, Sequence
+from campaigns.evergreen.pools import pool_save
+from campaigns.models import Release, Rendering, Sequence
 from campaigns.models.slots import SlotRecord
 from campaigns.slots.planning import queues_plan
 from campaigns.slots.queueing import release_enqueue, slots_set
@@ -72,3 +73,23 @@ def run(clock, network):
         return [post.text for post in sorted(network.posts(), key=lambda post: post.created_at)]
 
     return one_pass
+
+
+@pytest.fixture
+def make(account, editor):
+    def pool(titles="XY", existing=None, name="Archive", **rules):
+        releases = [Release.objects.filter(title=t).first() or written(t) for t in titles]
+        rules = {"cooldown_days": 7} | rules
+        made = pool_save(
+            existing, editor, name=name, accounts=[account], releases=releases, **rules
+        )
+        plan()
+        return made
+
+    return pool
+
+
+def coming(pool, state="scheduled"):
+    plan()
+    rows = pool.sequence.placements.filter(state=state).order_by("instant")
+    return [((p.instant - at(0, 0)).days, p.rendering.text) for p in rows]

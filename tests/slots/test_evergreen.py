@@ -1,34 +1,14 @@
 import pytest
 
 from campaigns.editing import placement_cancel
-from campaigns.evergreen.pools import pool_restart, pool_save, pool_stop, wording_add
+from campaigns.evergreen.pools import pool_restart, pool_stop, wording_add
 from campaigns.ledger import changing
 from campaigns.models import Placement, Release, Rendering
 from campaigns.review import sequence_review
 from channels.errors import Refused
 from publishing.withdrawal import release_withdraw
 from tests.factories import TESTER, armed, fresh, save_account
-from tests.slots.conftest import approve, at, outcomes, plan, written
-
-
-@pytest.fixture
-def make(account, editor):
-    def pool(titles="XY", existing=None, name="Archive", **rules):
-        releases = [Release.objects.filter(title=t).first() or written(t) for t in titles]
-        rules = {"cooldown_days": 7} | rules
-        made = pool_save(
-            existing, editor, name=name, accounts=[account], releases=releases, **rules
-        )
-        plan()
-        return made
-
-    return pool
-
-
-def coming(pool, state="scheduled"):
-    plan()
-    rows = pool.sequence.placements.filter(state=state).order_by("instant")
-    return [((p.instant - at(0, 0)).days, p.rendering.text) for p in rows]
+from tests.slots.conftest import approve, at, coming, outcomes
 
 
 def test_it_rotates_within_its_cooldown_and_cap_once_approved(make, editor, approver, run):

@@ -6,6 +6,7 @@ from campaigns.admin.base import refuse_archiving
 from campaigns.admin.composer.sheet import Sheet
 from campaigns.arming import Person, may_move_armed, sequence_submit
 from campaigns.editing import placement_move, placements_revise
+from campaigns.evergreen.pools import pools_leave
 from campaigns.ledger import Changes, changing
 from campaigns.library import release_media_set
 from campaigns.models import Placement, Release, Sequence
@@ -52,6 +53,8 @@ def sheet_save(sheet: Sheet, user: Person) -> Saved:
         _move(changes, sheet, user, saved)
     saved.taken_back = [p for p in drafts.select_related("account") if p.pk not in were_drafts]
     if release.archived and "archived" in details.changed_data:
+        with changing(Actor.of(user)) as changes:
+            pools_leave(changes, release)
         refuse_archiving(release, release.placements.all())
 
     if slots := timing.slots():
