@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from campaigns.mentions import mentions_plain, mentions_replace
 from campaigns.models import Placement, Release, Rendering
 from campaigns.models.digests import DigestItem
+from campaigns.models.releases import link_of
 from campaigns.tracking import link_tag, links_tag, links_to
 from channels.content import Card, Content, Entry, Picture, Video
 from channels.fitting import fitted, fitting_problems, pictures_fitted
@@ -28,7 +29,7 @@ def content_compose(
     pictures = [file for file in files if isinstance(file, Picture)]
     video = next((file for file in files if isinstance(file, Video)), None)
     auto = rendering.attachment == Rendering.Attachment.AUTO
-    chosen_card = rendering.attachment == Rendering.Attachment.CARD
+    chosen_card = rendering.attachment == Rendering.Attachment.CARD and bool(release.link)
     attached = auto and bool(files)
     card = None
     if can and can.card == "supplied" and not attached:
@@ -52,7 +53,7 @@ def content_compose(
         video=fitted(video, can) if video and attached else None,
         first_comment=bool(rendering.first_comment.strip()),
         title=rendering.title or (release.title if can and can.title_length else ""),
-        url=release.url if can and can.canonical else "",
+        url=release.link if can and can.canonical else "",
     )
 
 
@@ -69,7 +70,9 @@ def placement_content(placement: Placement) -> Content:
 def _entries(digests_own: Release) -> tuple[Entry, ...]:
     items = DigestItem.objects.filter(digest__release=digests_own).shown()
     rows = items.values_list("release__title", "release__proposition", "release__url")
-    return tuple(Entry(title, mentions_plain(idea).strip(), url) for title, idea, url in rows)
+    return tuple(
+        Entry(title, mentions_plain(idea).strip(), link_of(url)) for title, idea, url in rows
+    )
 
 
 def content_problems(content: Content, account: Account) -> list[str]:

@@ -83,8 +83,8 @@ def text_start(release: Release, fits: Fits, pattern: str = "") -> str:
 
     def written(text: str) -> str:
         if not pattern:
-            return "\n\n".join(filter(None, [text, "" if release.url in text else release.url]))
-        values = {"title": title, "proposition": "", "url": release.url, name: text}
+            return "\n\n".join(filter(None, [text, "" if release.link in text else release.link]))
+        values = {"title": title, "proposition": "", "url": release.link, name: text}
         return _EMPTY_LINES.sub("\n\n", pattern_fill(pattern, values)).strip()
 
     if fits(whole := written(words)):

@@ -5,6 +5,13 @@ from django.utils import timezone
 from channels.content import Picture, Video
 from channels.models import Account
 
+# Starts the URL of an imported post that links to nothing. The name is reserved never to exist.
+NO_PAGE = "https://post.invalid/"
+
+
+def link_of(url: str) -> str:
+    return "" if url.startswith(NO_PAGE) else url
+
 
 class Release(models.Model):
     """The editorial item. After saving it, its media or a rendering, call `release_revise`."""
@@ -33,6 +40,11 @@ class Release(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def link(self) -> str:
+        """Its URL as readers may be given it: empty where that only stands in."""
+        return link_of(self.url)
 
     @property
     def files(self) -> list[Picture | Video]:

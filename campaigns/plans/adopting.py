@@ -9,12 +9,12 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from campaigns.models import Placement, Sequence
+from campaigns.models.releases import NO_PAGE, link_of
 from campaigns.plans.copy import Row
 from campaigns.plans.media import paths
 from campaigns.plans.stored import batches, stored_media
 from channels.text import printable
 
-NO_PAGE = "https://post.invalid/"  # a name that is reserved never to exist
 _OWN = "#post-"
 
 
@@ -79,7 +79,7 @@ def releases_adopt(rows: list[Row]) -> None:
 
 
 def _is_correction(row: Row, post: _Post) -> bool:
-    link = "" if post.url.startswith(NO_PAGE) else post.url.partition(_OWN)[0]
+    link = link_of(post.url).partition(_OWN)[0]
     return link == row.url or SequenceMatcher(None, row.text[:999], post.text[:999]).ratio() > 0.6
 
 

@@ -12,7 +12,6 @@ from campaigns.plans.problems import Problems
 from campaigns.plans.reading import table_read
 from campaigns.plans.rows import Checker
 from campaigns.plans.sheets import sheet_make
-from campaigns.plans.stored import stored_files
 
 
 @dataclass
@@ -67,16 +66,12 @@ def _give_media(plan: Plan, rows: list[Row], problems: Problems) -> None:
             problems.add(row.line, cause.format("alt text"), "alt_text", other)
         plan.media[row.url] = tuple(Use(a.path, a.alt or b.alt) for a, b in pairs)
 
-    # What a release already has matters here only where a post cannot go without it.
-    rules = {account: account.rules() for account in {row.account for row in rows}}
-    needy = {account.pk for account, rule in rules.items() if rule and rule.abilities.requires}
-    had = stored_files({row.url for row in rows if row.account.pk in needy})
     files = {
         url: [media.file for media in media_unsaved(uses, plan.files)]
         for url, uses in plan.media.items()
     }
     for row in rows:
-        row.files = files.get(row.url) or (had.get(row.url, ()) if row.account.pk in needy else ())
+        row.files = files.get(row.url, ())
 
 
 def _without_duplicates(rows: list[Row], problems: Problems) -> list[Row]:

@@ -91,5 +91,7 @@ def copy_refusals(
         content = content_compose(rendering, Release(title=title, url=url), files, account)
         # A video that is still being converted is for review to wait on.
         causes = list(rules.problems(content)) if rules else []
+    if can and can.requires and not files:  # the release may have some, or get them before review
+        causes = [cause for cause in causes if f" needs a {can.requires[0]}" not in cause]
     blamed = (next((c for w, c in _BLAMED.items() if w in x.lower()), "text") for x in causes)
     return [(x, column, copy.get(column, "")) for x, column in zip(causes, blamed, strict=True)]

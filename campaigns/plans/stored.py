@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
 
-from campaigns.models import Media, Placement, Release, Sequence
+from campaigns.models import Placement, Release, Sequence
 from campaigns.plans.copy import Group
 from campaigns.plans.media import Use, Uses
-from channels.content import Picture, Video
 
 T = TypeVar("T")
 
@@ -35,14 +34,6 @@ def stored_media(urls: Iterable[str]) -> dict[str, Uses]:
         for url, path, alt in releases.values_list("url", "media__asset__path", "media__alt"):
             media[url] = (*media.get(url, ()), Use(path, alt)) if path else ()
     return media
-
-
-def stored_files(urls: Iterable[str]) -> dict[str, list[Picture | Video]]:
-    files = defaultdict(list)
-    for some in batches(urls):
-        for media in Media.objects.filter(release__url__in=some).select_related("asset", "release"):
-            files[media.release.url].append(media.file)
-    return files
 
 
 def stored_load(groups: Iterable[Group], urls: Iterable[str], *, lock: bool = False) -> Stored:

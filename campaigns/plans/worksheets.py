@@ -8,7 +8,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from openpyxl.cell.read_only import ReadOnlyCell
-from openpyxl.packaging.relationship import get_dependents, get_rels_path
+from openpyxl.packaging.relationship import get_dependents
 from openpyxl.styles.numbers import is_datetime
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
@@ -96,7 +96,9 @@ class Worksheet:
     def _read_links(self) -> None:
         if not (links := [link for link in self.parser.hyperlinks.hyperlink if link.id]):
             return
-        targets = {r.Id: r.Target for r in get_dependents(self.archive, get_rels_path(self.path))}
+        folder, _, name = self.path.rpartition("/")
+        listed = get_dependents(self.archive, f"{folder}/_rels/{name}.rels")
+        targets = {relation.Id: relation.Target for relation in listed}
         for link in links:
             column, line, *_ = range_boundaries(link.ref)
             if column and line and (target := targets.get(link.id)):

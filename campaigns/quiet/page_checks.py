@@ -8,6 +8,7 @@ from campaigns import clocks
 from campaigns.ledger import changing
 from campaigns.models import Placement, Release
 from campaigns.models.quiet import PageCheck
+from campaigns.models.releases import NO_PAGE
 from campaigns.quiet.holding import placements_hold
 from campaigns.quiet.pages import NEAR, missing_pages
 from campaigns.states import ARMED, State
@@ -30,7 +31,8 @@ def pages_due(now: datetime) -> list[Release]:
         rows = coming.filter(instant__lte=now + ahead).values_list("release", "state")[:_SOONEST]
         ids = {release for release, state in rows if state in (State.DRAFT, *ARMED)}
         due |= Q(pk__in=ids) & ~Q(page__url=F("url"), page__checked_at__gt=now - age)
-    return list(Release.objects.filter(due, archived=False, digest__isnull=True))
+    releases = Release.objects.filter(due, archived=False, digest__isnull=True)
+    return list(releases.exclude(url__startswith=NO_PAGE))
 
 
 def page_claim(release: Release) -> bool:

@@ -29,7 +29,8 @@ def email_html(content: Content, sources: Sequence[str]) -> str:
 
 
 def _entry(entry: Entry) -> str:
-    heading = f'<h2 dir="auto">{_link(entry.url, entry.title)}</h2>'
+    title = _link(entry.url, entry.title) if entry.url else escape(entry.title)
+    heading = f'<h2 dir="auto">{title}</h2>'
     return "\n".join([heading, *_paragraphs(entry.summary)])
 
 

@@ -1,14 +1,17 @@
 """Other tools' files, media, and importing in someone's name."""
 
+from datetime import timedelta
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import pytest
 
+from campaigns import clocks
 from campaigns.models import Asset, Media, Placement
+from campaigns.quiet.page_checks import pages_due
 from tests.commands.running import URL, row, snapshot
-from tests.factories import add_picture, connect, image_bytes, make_release
+from tests.factories import connect, image_bytes, make_release
 
 GIVEN = ["--account", "masto", "--zone", "America/New_York"]
 BUFFER = "\ufeffText,Image URL,Tags,Posting Time\n"
@@ -134,7 +137,6 @@ def test_hootsuite(desk):
 
 def test_media_by_path_and_its_correction(desk, network, tmp_path):
     connect(network, "instagram", "gram")
-    assert "needs a picture" in desk.refuse(row(account="gram"))
     (tmp_path / "a sea.png").write_bytes(image_bytes())
     plan = row(account="gram", media="a sea.png", alt_text="Grey")
     assert "Media: a sea (Grey)" in desk.load(plan, options=["--dry-run"]).out
@@ -146,10 +148,20 @@ def test_media_by_path_and_its_correction(desk, network, tmp_path):
     assert (desk.fields("state"), Media.objects.get().alt) == ([("draft",)], "Blue")
 
 
-def test_a_releases_own_picture_serves_a_network_that_needs_one(desk, network):
+def test_a_missing_picture_is_left_to_review(desk, network):
     connect(network, "instagram", "gram")
-    add_picture(make_release(url=URL))
-    assert desk.load(row(account="gram")).out == "Tides: 1 new\n"
+    desk.load(row(account="gram"))
+    assert "needs a picture" in desk.arm(fails=True).out
+
+
+def test_a_stand_in_address_is_never_sent_or_called(desk, network):
+    connect(network, "webhook", "hook")
+    soon = clocks.now() + timedelta(hours=3)
+    plan = f"{BUFFER}Hello,,,{soon.isoformat()}\nSee {URL},,,{soon.isoformat()}\n"
+    desk.load(plan, options=["--account", "hook", "--zone", "UTC"])
+    desk.arm("--all", "--accept-warnings")
+    assert [content.url for content in sent()] == ["", URL]
+    assert [release.url for release in pages_due(clocks.now())] == [URL]
 
 
 def test_every_fault_in_media_is_listed(desk, pictures, site, settings):
