@@ -31,7 +31,7 @@ def sections(user):
 
 def test_the_sections_follow_a_persons_rights(viewer, admin_user):
     main, more = sections(viewer)
-    assert main == ["Today", "Calendar", "Releases", "Sequences", "Media", "Results", "Accounts"]
+    assert " ".join(main) == "Today Calendar Releases Sequences Queues Media Results Accounts"
     assert "Placements" in more
     assert "Users" not in more
     assert url(Release, "add") not in visit(viewer, "/").markup
