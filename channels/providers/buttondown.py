@@ -74,11 +74,22 @@ class Buttondown(Newsletter):
             return self.required(self._call("POST", "emails", json=email), "id")
         except AlreadyExists:
             # Perhaps our own, from a call whose answer was lost.
-            drafts = self._call("GET", "emails", params={"status": "draft", "subject": subject})
-            for found in drafts.json()["results"]:
-                if (found.get("metadata") or {}).get("onceward") == mark:
-                    return str(found["id"])
+            for id, found in self._marks(status="draft", subject=subject).items():
+                if found == mark:
+                    return id
             raise Rejected("Buttondown refused it: it already has an email like this.") from None
+
+    def drafts(self, send: Send, subject: str) -> list[str]:
+        marks = self._marks(subject=subject)
+        return [id for id, mark in marks.items() if mark.startswith(str(send.key))]
+
+    def _latest(self, **query: str) -> list[dict[str, Any]]:
+        query |= {"ordering": "-creation_date", "excluded_fields": "body"}
+        return self._call("GET", "emails", params=query).json()["results"]
+
+    def _marks(self, **query: str) -> dict[str, str]:
+        metadata = {str(email["id"]): email.get("metadata") for email in self._latest(**query)}
+        return {id: str((data or {}).get("onceward")) for id, data in metadata.items()}
 
     def start(self, draft: str) -> Post:
         keys = dict.fromkeys(["X-Idempotency-Key", "Idempotency-Key"], f"start-{draft}")
@@ -100,8 +111,7 @@ class Buttondown(Newsletter):
 
     def post_at(self, link: str) -> Post | None:
         """An archive's link holds no id, so it is sought among the latest."""
-        query = {"ordering": "-creation_date", "excluded_fields": "body"}
-        for email in self._call("GET", "emails", params=query).json()["results"]:
+        for email in self._latest():
             url = web_address(email.get("absolute_url"))
             if email["status"] != "draft" and (
                 email["id"] in link or url.strip("/") == link.strip("/")

@@ -52,6 +52,11 @@ class Listmonk(Newsletter):
         }
         return str(int(self._call("POST", "campaigns", "id", json=campaign)["id"]))
 
+    def drafts(self, send: Send, subject: str) -> list[str]:
+        query = {"query": str(send.key), "per_page": 100}
+        found = self._call("GET", "campaigns", "results", params=query)["results"] or ()
+        return [str(one["id"]) for one in found if str(send.key) in one["name"]]
+
     def start(self, draft: str) -> Post:
         self._call("PUT", f"campaigns/{segment(draft)}/status", "id", json={"status": "running"})
         return self._post(draft)
@@ -79,7 +84,7 @@ class Listmonk(Newsletter):
         body, words = reply.json(), reply.field("message")
         data = body.get("data") if isinstance(body, dict) else None
         match reply.status:
-            case 200 | 201 if isinstance(data, dict) and data.get(needed):
+            case 200 | 201 if isinstance(data, dict) and needed in data:
                 return data
             case 401 | 403:
                 raise Credential(f"Listmonk does not allow this API user. {words}".strip())

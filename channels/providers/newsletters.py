@@ -21,8 +21,13 @@ def untemplated(text: str) -> str:
     return _TEMPLATE_TAG.sub("{\u2060", text)
 
 
+def _subject(send: Send) -> str:
+    return untemplated(subject_line(send.content))
+
+
 class Newsletter(EmailProvider):
     recovery = Recovery.STORED_HANDLE
+    looks_back = True
     finds_out = "Asks about the stored draft."
     started: ClassVar[tuple[str, ...]]  # the statuses of one that is out, or going out
 
@@ -41,6 +46,10 @@ class Newsletter(EmailProvider):
     def status(self, draft: str) -> tuple[str, Post]:
         """The status is "deleted" if the service itself says that it has no such draft."""
 
+    @abstractmethod
+    def drafts(self, send: Send, subject: str) -> list[str]:
+        """The ids of those that were made under this key, whatever has become of them."""
+
     def next_step(self, send: Send) -> Step:
         for name, picture in zip(send.files, send.pictures, strict=False):
             if name not in send.handles:
@@ -57,8 +66,7 @@ class Newsletter(EmailProvider):
 
     def _draft(self, send: Send) -> Progress:
         html = email_html(send.content, [send.handles[name] for name in send.files])
-        subject = subject_line(send.content)
-        return Progress({"draft": self.draft(send, untemplated(subject), untemplated(html))})
+        return Progress({"draft": self.draft(send, _subject(send), untemplated(html))})
 
     def _start(self, draft: str) -> Post:
         try:
@@ -78,11 +86,16 @@ class Newsletter(EmailProvider):
     def search(self, send: Send, owned: Collection[str]) -> Sighting:
         if "draft" not in send.handles:
             raise Unknown("There is no draft to ask about.")
-        status, post = self.status(send.handles["draft"])
-        if status in self.started:
-            return Sighting((post,))
+        return self._sighting([send.handles["draft"]])
+
+    def search_late(self, send: Send, owned: Collection[str]) -> Sighting:
+        """Since a backup, a draft that it knows nothing of may have been started."""
+        return self._sighting(self.drafts(send, _subject(send)))
+
+    def _sighting(self, drafts: list[str]) -> Sighting:
         # One that is paused, cancelled or deleted may have reached some subscribers.
-        return Sighting() if status == "draft" else Sighting(doubtful=(post,))
+        begun = [(status, post) for status, post in map(self.status, drafts) if status != "draft"]
+        return Sighting.of({post: status in self.started or None for status, post in begun})
 
     def exists(self, post: Post) -> bool:
         return self.status(post.id)[0] not in ("draft", "deleted")

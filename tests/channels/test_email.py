@@ -165,6 +165,16 @@ def with_reports(network, kind, existing=None, wanted=True):
     return account_store(proposal, TESTER), shown[0] if shown else None
 
 
+@pytest.mark.parametrize("kind", ["listmonk", "buttondown"])
+def test_a_late_newsletter_that_is_not_there_is_sent(network, run, kind):  # noqa: F811
+    account = connect(network, kind)
+    armed(account, "Last week's")
+    run()
+    placement = armed(account, "This week's")
+    run(after=180)
+    assert (fresh(placement).state, len(network.posts())) == ("published", 2)
+
+
 def test_smtp_is_delivered_only_when_a_signed_report_says_so(client, network, run):  # noqa: F811
     account, secret = with_reports(network, "smtp")
     assert with_reports(network, "smtp", account)[1] is None

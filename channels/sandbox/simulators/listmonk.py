@@ -66,7 +66,12 @@ def create(net: Network, request: Request) -> Any:
     if "@TrackLink" in fields["body"] or any("{{" in text for text in fields.values()):
         raise refusal(400, "Error compiling campaign body.")
     id = net.next_number(net.now())
-    drafts(account)[str(id)] = campaign = {"id": id, "status": "draft", **fields}
+    drafts(account)[str(id)] = campaign = {
+        "id": id,
+        "name": data["name"],
+        "status": "draft",
+        **fields,
+    }
     net.save(account)
     return {"data": campaign}
 
@@ -75,6 +80,14 @@ def _campaign(net: Network, account: Account, id: str) -> dict[str, Any]:
     if not (campaign := draft_of(net, account, id)):
         raise refusal(400, "Campaign not found")
     return campaign
+
+
+@api.route("GET", "/api/campaigns", "read")
+def listing(net: Network, request: Request) -> Any:
+    account, words = api.authorize(request), request.query.get("query", "")
+    kept = filter(None, (draft_of(net, account, id) for id in reversed(drafts(account))))
+    found = [one for one in kept if words in f"{one['name']} {one['subject']}"]
+    return {"data": {"results": found[: int(request.query.get("per_page", 20))] or None}}
 
 
 @api.route("GET", "/api/campaigns/*", "read")
