@@ -1,12 +1,9 @@
 """The record of every placement, in a form that other programs can read."""
 
-import csv
-import json
-import re
-from collections.abc import Iterable, Iterator
-from datetime import datetime
-from io import StringIO
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime, time, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
 
@@ -14,6 +11,7 @@ from campaigns.models import Placement, Release, Sequence
 from campaigns.states import State
 from channels.errors import FieldRefused
 from channels.models import Account
+from channels.zones import zone_name
 
 Record = dict[str, Any]
 
@@ -41,20 +39,30 @@ _SOURCES = {
     "verified": "verified",
     "delivery": "delivery",
     "attempts": "attempts",
+    "title": "rendering__title",
+    "first_comment": "rendering__first_comment",
+    "withdrawn": "withdrawn",
 }
 FIELDS = tuple(_SOURCES)
-_OPTIONAL = ("thread", "content_warning", "cause", "reason", "remote_id", "remote_url")
+_OPTIONAL = (
+    *("title", "thread", "first_comment", "content_warning"),
+    *("cause", "reason", "remote_id", "remote_url"),
+)
 _PAGE = 2000
-# JSON allows these unescaped, but they end a line for some readers, or drive a terminal.
-_RAW = re.compile("[\x7f-\x9f\u2028\u2029]")
-_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
 
 
 def placements_select(
-    *, release: str | None = None, account: str | None = None, sequence: str | None = None
+    *,
+    release: str | None = None,
+    account: str | None = None,
+    sequence: str | None = None,
+    state: str | None = None,
+    first_day: date | None = None,
+    last_day: date | None = None,
+    zone: str = "UTC",
 ) -> QuerySet[Placement]:
     """By URL, label and name. One that does not exist is refused, not taken for an empty record."""
-    placements = Placement.objects.all()
+    placements = Placement.objects.filter(state=state) if state else Placement.objects.all()
     for name, known, by, value in (
         ("release", Release.objects, "URL", release),
         ("account", Account.objects, "label", account),
@@ -64,19 +72,38 @@ def placements_select(
             if not (found := known.filter(**{by.lower(): value}).first()):
                 raise FieldRefused(name, f"No {name} has the {by} {value!r}.")
             placements = placements.filter(**{name: found})
+    zone = zone_name(zone)
+    if first_day and last_day and last_day < first_day:
+        raise FieldRefused("last_day", f"The last day, {last_day}, is before the first.")
+    for name, day, days_on, bound in (
+        ("first_day", first_day, 0, "instant__gte"),
+        ("last_day", last_day, 1, "instant__lt"),
+    ):
+        if day:
+            if not 1900 <= day.year <= 2200:
+                raise FieldRefused(name, f"The year {day.year} is not between 1900 and 2200.")
+            midnight = datetime.combine(day + timedelta(days_on), time(), ZoneInfo(zone))
+            placements = placements.filter(**{bound: midnight})
     return placements
 
 
-def ledger_records(placements: QuerySet[Placement]) -> Iterator[Record]:
-    """Oldest first. Read by pages, so that a slow reader holds nothing open in the database."""
-    ids, last = placements.order_by("pk").values_list("pk", flat=True), 0
-    while page := list(ids.filter(pk__gt=last)[:_PAGE]):
-        last = page[-1]
-        rows = placements.filter(pk__range=(page[0], last)).order_by("pk")
-        for payload, *values in rows.values_list("payload", *_SOURCES.values()):
-            record = dict(zip(FIELDS, values, strict=True))
+def ledger_records(
+    placements: QuerySet[Placement], more: Mapping[str, str] | None = None
+) -> Iterator[Record]:
+    """Oldest first. Read by pages, so that a slow reader holds nothing open in the database.
+
+    `more` adds fields, each with where it is stored.
+    """
+    sources = {**_SOURCES, **(more or {})}
+    for page in _pages(placements):
+        rows = Placement.objects.filter(pk__in=page).order_by("pk")
+        for payload, *values in rows.values_list("payload", *sources.values()):
+            record = dict(zip(sources, values, strict=True))
             if payload and record["state"] != State.DRAFT:
-                record["text"], *record["thread"] = payload["parts"]
+                record["text"], *thread = payload["parts"]
+                has_comment = thread and payload.get("first_comment")
+                record["first_comment"] = thread.pop() if has_comment else None
+                record["thread"], record["title"] = thread, payload.get("title")
                 record["content_warning"] = payload["content_warning"]
             record["key"] = str(record["key"])
             record["instant"] = utc(record["instant"])
@@ -86,32 +113,16 @@ def ledger_records(placements: QuerySet[Placement]) -> Iterator[Record]:
             yield record
 
 
+def _pages(placements: QuerySet[Placement]) -> Iterator[list[int]]:
+    """Ids are fetched many pages at a time, as a filter may have to sort all that it matches."""
+    ids, last, many = placements.order_by("pk").values_list("pk", flat=True), 0, 50 * _PAGE
+    while found := list(ids.filter(pk__gt=last)[:many]):
+        for start in range(0, len(found), _PAGE):
+            yield found[start : start + _PAGE]
+        if len(found) < many:
+            return
+        last = found[-1]
+
+
 def utc(instant: datetime) -> str:
     return instant.isoformat().replace("+00:00", "Z")
-
-
-def as_jsonl(records: Iterable[Record]) -> Iterator[str]:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    for record in records:
-        yield _RAW.sub(lambda raw: f"\\u{ord(raw[0]):04x}", encode(record)) + "\n"
-
-
-def as_csv(records: Iterable[Record]) -> Iterator[str]:
-    buffer = StringIO()
-    writer = csv.writer(buffer)
-
-    def line(cells: Iterable[Any]) -> str:
-        buffer.seek(0)
-        buffer.truncate()
-        # The apostrophe is how a spreadsheet is told that a cell is text.
-        writer.writerow([f"'{c}" if type(c) is str and _FORMULA.match(c) else c for c in cells])
-        return buffer.getvalue()
-
-    yield line(FIELDS)
-    for record in records:
-        if thread := record["thread"]:
-            record = {**record, "thread": json.dumps(thread, ensure_ascii=False)}
-        yield line(record.values())
-
-
-FORMATS = {"jsonl": as_jsonl, "csv": as_csv}

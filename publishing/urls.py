@@ -1,8 +1,10 @@
 from django.urls import path, re_path
 
 from publishing import views
+from publishing.subscriptions.serving import feed_view
 
 urlpatterns = [
     re_path(r"^health/?$", views.health, name="health"),
     path("callbacks/<uuid:callback_id>/", views.callback, name="callback"),
+    path("schedule.ics", feed_view, name="schedule_feed"),
 ]

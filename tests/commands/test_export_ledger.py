@@ -37,9 +37,14 @@ def test_a_time_across_a_clock_change_means_the_same_in_both_formats(desk, clock
         "delivery": "not_reported",
     }
     absent = ["thread", "content_warning", "cause", "reason", "published_at"]
-    absent += ["remote_id", "remote_url"]
-    assert desk.export() == [{**expected, "attempts": 0, **dict.fromkeys(absent)}]
-    assert as_csv(desk) == [{**expected, "attempts": "0", **dict.fromkeys(absent, "")}]
+    absent += ["remote_id", "remote_url", "title", "first_comment"]
+    absent += ["likes", "reposts", "replies", "views"]
+    assert desk.export() == [
+        {**expected, "attempts": 0, "withdrawn": False, **dict.fromkeys(absent)}
+    ]
+    assert as_csv(desk) == [
+        {**expected, "attempts": "0", "withdrawn": "false", **dict.fromkeys(absent, "")}
+    ]
 
 
 def test_it_gives_what_was_sent_and_not_a_later_edit(desk, accounts):

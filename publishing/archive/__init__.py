@@ -1,0 +1,1 @@
+"""Everything but secrets, as one file. docs/archive.md describes its format."""

@@ -1,0 +1,189 @@
+"""From an import to the moment when the old installation is known to have stopped.
+
+Until then it may send anything that the archive has, so this one sends nothing. At that moment,
+whatever has fallen due is `unknown`, and ends as any unknown does: by evidence, or by a person.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models.signals import pre_save
+from django.dispatch import receiver
+
+from campaigns.blocking import placement_hold, placement_pause
+from campaigns.ledger import Changes, changing
+from campaigns.models import Placement
+from campaigns.models.pauses import Exemption, Pause
+from campaigns.models.slots import Queue
+from campaigns.pauses.covers import covers_load
+from campaigns.pauses.resuming import pause_lock
+from campaigns.recurrence.planning import recurrences_plan
+from campaigns.review import Batch, check
+from campaigns.states import ARMED, IN_DOUBT, PENDING, Event, State
+from channels.actors import Actor
+from channels.errors import Refused
+from channels.models import Account, Cause
+from channels.providers import provider_for
+from channels.providers.types import Recovery
+from publishing import timing
+from publishing.models import Mark
+
+IMPORT = Actor("import_archive")
+WAITING = "Imported from an archive. Stop the old installation, then run “onceward take_over”."
+_MARK = "archive exported"  # exists until the handover
+_MAY_BE_OUT = "The old installation may have sent it after the archive was made."
+_DRAFT = "Its time came while the old installation ran, where it may have been armed and sent."
+_LOOK_AHEAD = timedelta(days=14)
+_PAGE = 2000
+
+
+def handover_begin(exported_at: datetime) -> None:
+    with changing(IMPORT) as changes:
+        started = {"started_by": IMPORT.name, "started_at": changes.now}
+        pause, _ = Pause.objects.get_or_create(
+            account=None, sequence=None, lifted_at=None, defaults=started
+        )
+        pause.reason = " · ".join([*_other_reasons(pause), WAITING])
+        pause.save()
+        pause.exemptions.filter(ended_at=None).update(ended_by=IMPORT.name, ended_at=changes.now)
+        Mark.objects.update_or_create(name=_MARK, defaults={"at": exported_at})
+        Queue.objects.update(plan_at=None)
+        for placement in _unfinished(changes):
+            # Whatever moves it from now on, the time that the old installation has is remembered.
+            changes.set(placement, overdue_since=placement.since, cleared_at=None)
+            if placement.state in IN_DOUBT:
+                _doubt(changes, placement)
+            elif placement.state in ARMED and not _had_lapsed(placement, exported_at):
+                # At once, or a queue would give it another slot.
+                placement_pause(changes, placement, pause)
+
+
+def handover_finish() -> Counter[str]:
+    """Counts those `searched` for, those left to a `person`, the `drafts` in doubt and the
+    `scheduled`."""
+    if not (mark := Mark.objects.filter(name=_MARK).first()):
+        raise Refused("There is nothing to take over: no imported archive is waiting.")
+    while recurrences_plan():  # the old installation has planned, and sent, its own
+        pass
+    counts: Counter[str] = Counter()
+    with changing(IMPORT) as changes:
+        pause = pause_lock(Pause.objects.get(account=None, sequence=None, lifted_at=None))[0].pause
+        if not Mark.objects.filter(name=_MARK).delete()[0]:
+            raise Refused("Someone else has just taken over.")
+        _pause_leave(pause, changes.now)
+        covers, until = covers_load(), changes.now + timing.LATE  # its clock may be ahead
+        for placement in _unfinished(changes):
+            is_past = placement.since <= until
+            if placement.state in IN_DOUBT or (placement.state in ARMED and is_past):
+                if not _had_lapsed(placement, mark.at):
+                    counts["searched" if _doubt(changes, placement) else "person"] += 1
+            elif not is_past:
+                _look_first(changes, placement, mark.at)
+                if placement.cause == Cause.PAUSED and not placement_hold(
+                    changes, placement, placement.account, covers
+                ):
+                    changes.move(placement, State.SCHEDULED, Event.UNBLOCKED)
+                counts["scheduled"] += placement.state in ARMED
+            elif placement.state == State.DRAFT and placement.window_end + _LOOK_AHEAD > mark.at:
+                changes.set(placement, reason=_DRAFT, overdue_since=placement.since)
+                counts["drafts"] += 1
+        # The slots so far were the old installation's.
+        Queue.objects.filter(recorded_to__lt=until).update(recorded_to=until)
+        Queue.objects.update(plan_at=changes.now)
+    return counts
+
+
+def _other_reasons(pause: Pause) -> list[str]:
+    return [reason for reason in pause.reason.split(" · ") if reason and reason != WAITING]
+
+
+def _pause_leave(pause: Pause, now: datetime) -> None:
+    """One that a person began, or has added to, is theirs to lift."""
+    if pause.started_by == IMPORT.name and not _other_reasons(pause):
+        pause.lifted_by, pause.lifted_at, pause.outcome = "take_over", now, "Taken over."
+    else:
+        pause.reason = " · ".join(_other_reasons(pause))
+    pause.save()
+
+
+def _unfinished(changes: Changes) -> Iterator[Placement]:
+    accounts = Account.objects.in_bulk()
+    rows = Placement.objects.filter(state__in=(*PENDING, *IN_DOUBT))
+    ids = list(rows.order_by("pk").values_list("pk", flat=True))
+    for start in range(0, len(ids), _PAGE):
+        for placement in Placement.objects.filter(pk__in=ids[start : start + _PAGE]).locked():
+            placement.account = accounts[placement.account_id]
+            yield placement
+        changes.flush()
+
+
+def _had_lapsed(placement: Placement, exported_at: datetime) -> bool:
+    """Its account kept it past its window, so no installation would send it."""
+    by_account = placement.state == State.BLOCKED and placement.cause != Cause.PAUSED
+    return by_account and placement.window_end < exported_at
+
+
+def _look_first(changes: Changes, placement: Placement, exported_at: datetime) -> None:
+    """Someone may have sent it early over there. A recurrence would find its earlier turns."""
+    is_near = placement.instant < changes.now + _LOOK_AHEAD and not placement.rule_time
+    changes.set(placement, overdue_since=exported_at if is_near else None)
+
+
+def _doubt(changes: Changes, placement: Placement) -> bool:
+    """True if it can be looked for.
+
+    Only a listing will do: the old installation's handles, and its keys for what it planned after
+    the export, are not known here.
+    """
+    kind = provider_for(placement.account.network)
+    listed = bool(
+        kind and (kind.looks_back or kind.recovery in (Recovery.SEARCH, Recovery.NATIVE_KEY))
+    )
+    send_by = changes.now + timing.seconds(settings.ONCEWARD_REQUEST_SECONDS)
+    fields: dict[str, Any] = {
+        # Late enough that each further part of a thread is looked for too.
+        "overdue_since": min(placement.since, changes.now - timing.LATE),
+        "cleared_at": None,
+        "unanswered_since": None,
+        "absent_after": timing.absent_after(send_by) if listed else None,
+        "check_at": changes.now if listed else None,
+    }
+    reason = f"{_MAY_BE_OUT} {'It will be looked for.' if listed else 'A person has to look.'}"
+    if not listed and len(placement.frozen.parts) > placement.parts_out + 1:
+        fields["window_seconds"] = 0  # or vouching for one part would send the others again
+    if placement.state == State.UNKNOWN:
+        changes.set(placement, reason=reason, **fields)
+        changes.note(placement, Event.LOOKED, reason)
+        return listed
+    # By the legal moves, as a late placement's look-up that ends in doubt.
+    for old, new, event in (
+        (State.BLOCKED, State.SCHEDULED, Event.UNBLOCKED),
+        (State.SCHEDULED, State.QUEUED, Event.CLAIMED),
+        (State.QUEUED, State.SENDING, Event.CLAIMED),
+    ):
+        if placement.state == old:
+            changes.move(placement, new, event)
+    changes.move(placement, State.UNKNOWN, Event.UNKNOWN, reason, **fields)
+    return listed
+
+
+@receiver(pre_save, sender=Pause)
+@receiver(pre_save, sender=Exemption)
+def _keep_paused(instance: Pause | Exemption, **kwargs: Any) -> None:
+    """Resuming, or letting a release through, would send what the old installation has sent."""
+    pause = instance.pause if isinstance(instance, Exemption) else instance
+    lets_out = (instance is not pause or pause.lifted_at) and not (
+        pause.account_id or pause.sequence_id
+    )
+    if lets_out and Mark.objects.filter(name=_MARK).exists():
+        raise Refused(f"Only the operator can end this pause. {WAITING}")
+
+
+@check
+def _drafts_in_doubt(batch: Batch) -> None:
+    for item in batch.items.values():
+        if item.placement.reason == _DRAFT:
+            item.warn("It may be out already", f"{_DRAFT} Look on the network first.", grave=True)

@@ -1,0 +1,154 @@
+"""Writing an archive: one moment of the database, and then the media that it may name."""
+
+import base64
+import json
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+from django.db import connection
+from django.utils.duration import duration_iso_string
+
+from campaigns import clocks
+from campaigns.export import utc
+from channels.errors import Refused
+from channels.media_folder import on_disk
+from publishing.archive.tables import (
+    FORMAT,
+    MANIFEST,
+    MEDIA_PATH,
+    VERSION,
+    Row,
+    Table,
+    names_of,
+    tables,
+)
+
+_PAGE = 1000
+_SEALED = re.compile(r"gAAAAA[\w-]{90,}=*")  # by `channels.vault`
+# Where an upload's handles are kept, or copied to.
+_HANDLES = {
+    "placements": "handles",
+    "preparations": "handles",
+    "attempts": "content",
+    "ledger": "data",
+}
+
+
+def archive_write(path: Path, progress: Callable[[int], object] = int) -> dict[str, Any]:
+    """Returns its manifest. Nothing is at `path` until all of it is."""
+    if path.exists():
+        raise Refused(f"{path} exists already. Choose another name, or remove it.")
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".onceward-") as folder:
+            (partial := Path(folder, "archive")).touch(0o600)
+            with partial.open("wb") as file:
+                with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                    manifest = _fill(archive, progress)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+    except OSError as error:
+        raise Refused(f"{path} could not be written: {error.strerror}.") from None
+    return manifest
+
+
+def _fill(archive: ZipFile, progress: Callable[[int], object]) -> dict[str, Any]:
+    manifest: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+    with _snapshot():
+        manifest["exported_at"] = utc(clocks.now())
+        manifest["tables"] = {t.name: _table_write(archive, t, progress) for t in tables()}
+    manifest["media"] = _media_write(archive)
+    archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
+    return manifest
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """Not `atomic`, which on SQLite takes the write lock and would stop all publishing."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("BEGIN DEFERRED")
+        else:
+            cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _table_write(archive: ZipFile, table: Table, progress: Callable[[int], object]) -> int:
+    encode, count = json.JSONEncoder(ensure_ascii=False, default=_plain).encode, 0
+    with archive.open(table.member, "w", force_zip64=True) as member:
+        for rows in _pages(table):
+            lines = [encode(row) for row in rows]
+            if handles := _HANDLES.get(table.name):
+                for index in (i for i, line in enumerate(lines) if "gAAAAA" in line):
+                    row = rows[index]
+                    lines[index] = encode(row | {handles: _unsealed(row[handles])})
+            member.write("\n".join([*lines, ""]).encode(errors="backslashreplace"))
+            count += len(rows)
+            progress(len(rows))
+    return count
+
+
+def _pages(table: Table) -> Iterator[list[Row]]:
+    named = {
+        name: names
+        for name, field in table.fields.items()
+        if (names := names_of(field.related_model)) is not None
+    }
+    columns = [field.attname for field in table.fields.values()]
+    rest = everything = table.model._base_manager.order_by("pk").values_list(*columns, "pk")
+    size = 1 if table.name == "calendar_files" else _PAGE
+    if table.model._meta.pk.is_relation:  # or the related model's own ordering would be used
+        rest = everything = everything.order_by(table.model._meta.pk.attname)
+    while page := list(rest[:size]):
+        rest = everything.filter(pk__gt=page[-1][-1])
+        rows = [dict(zip(table.fields, values, strict=False)) for values in page]
+        for name, names in named.items():
+            for row in rows:
+                row[name] = names.get(row[name])
+        yield rows
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, datetime):
+        return utc(value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, timedelta):
+        return duration_iso_string(value)
+    if isinstance(value, bytes | memoryview):
+        return base64.b64encode(value).decode()
+    return str(value)
+
+
+def _unsealed(value: Any) -> Any:
+    """With each sealed handle emptied, which makes its upload start again."""
+    if isinstance(value, dict):
+        return {name: _unsealed(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_unsealed(inner) for inner in value]
+    return "" if isinstance(value, str) and _SEALED.fullmatch(value) else value
+
+
+def _media_write(archive: ZipFile) -> int:
+    """Files are never changed. A video leaves `converting` only once it is in `videos`."""
+    count = 0
+    for folder in ("converting", "pictures", "videos"):
+        for file in sorted(on_disk(folder).glob("*")):
+            path = f"{folder}/{file.name}"
+            is_half_made = folder == "converting" and file.suffix == ".mp4"
+            if re.fullmatch(MEDIA_PATH, path) and not is_half_made:
+                with suppress(FileNotFoundError):
+                    archive.write(file, f"media/{path}", ZIP_STORED)
+                    count += 1
+    return count

@@ -1,0 +1,1 @@
+"""Each person's private iCalendar feed of the schedule."""
