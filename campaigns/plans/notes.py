@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from unicodedata import normalize
 
 from campaigns import clocks
 from campaigns.models import Placement, Release
@@ -17,6 +18,12 @@ def row_notes(matches: list[Match], releases: list[Release]) -> Iterator[str]:
     """`releases` are those of the plan that existed before it."""
     now = clocks.now()
     taken = _slots(releases if any(match.outcome == Outcome.NEW for match in matches) else [])
+    alike: dict[str, str] = {}
+    for name in dict.fromkeys(match.row.sequence for match in matches):
+        if (
+            first := alike.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        ) != name:
+            yield f"{first!r} and {name!r} are spelt differently, and so are two sequences."
     for match in matches:
         row = match.row
         if match.outcome == Outcome.CANCELLED:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import zip_longest
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 from django.core.exceptions import ValidationError
 from django.db.models import Model
@@ -46,6 +47,7 @@ class Checker:
         proved = {order} if order else date_orders({cells["when"] for _, cells in sheet.rows})
         self.mixed = len(proved) > 1
         self.order = next(iter(proved)) if len(proved) == 1 else None
+        self.spellings: dict[str, str] = {}
         self.seen: dict[tuple[str, str], tuple[str, Any]] = {}
         named = (cells["media"] for _, cells in sheet.rows if "media" in cells)
         addresses = (address for cell in named for address in addresses_split(cell))
@@ -68,8 +70,7 @@ class Checker:
             return value
 
         text = cells["text"]
-        given = str if self.layout else _given
-        sequence = read("sequence", lambda name: _name(given(name), Sequence, "name"))
+        sequence = read("sequence", self._sequence)
         if self.layout:
             title = _title(cells["release"].strip() or text)
             url = read("url", lambda link: link and link_untagged(_url(link)))
@@ -108,6 +109,11 @@ class Checker:
         else:
             row = Row(line, sequence, title, url, account, when, text, extras, occurrence, media)
             self.rows.append(row)
+
+    def _sequence(self, typed: str) -> str:
+        """An accent can be typed as one character or as two, and nobody can see which."""
+        name = _name(typed if self.layout else _given(typed), Sequence, "name")
+        return self.spellings.setdefault(normalize("NFC", name), name)
 
     def _time(self, typed: str) -> Any:
         if self.layout and not typed:

@@ -12,7 +12,7 @@ from campaigns.plans import tables
 from campaigns.plans.options import Options
 from campaigns.plans.problems import PlanRefused, Problems
 from campaigns.plans.tables import HEADER_WITHIN, MAX_ROWS, Table
-from campaigns.plans.worksheets import Worksheet
+from campaigns.plans.worksheets import Worksheet, rows_count
 
 MAX_UNPACKED_BYTES = 400_000_000
 _MAX_RATIO = 100  # real sheets unpack to 5 to 30 times their size
@@ -48,11 +48,15 @@ def _archive_check(archive: ZipFile, problems: Problems) -> None:
             f"{MAX_UNPACKED_BYTES // 10**6} MB, and {_MAX_RATIO} times its own size. "
             "Save the plan's sheet as CSV."
         )
+    # Opening a long workbook is slow, and no use if whichever sheet is chosen would be too long.
+    sheets = [name for name in names if name.startswith("xl/worksheets/") and name.endswith(".xml")]
+    if sheets and all(rows_count(archive, name) > MAX_ROWS + HEADER_WITHIN for name in sheets):
+        tables.refuse_long(problems)
 
 
 def _table(archive: ZipFile, sheets: list[Any], options: Options, problems: Problems) -> Table:
     sheet = _chosen(archive, sheets, options, problems)
-    if (count := sheet.count()) > MAX_ROWS + HEADER_WITHIN:
+    if (count := rows_count(archive, sheet.path)) > MAX_ROWS + HEADER_WITHIN:
         tables.refuse_long(problems)
     table = sheet.table(options.track(sheet.rows(), "Reading", count))
     if len(sheets) > 1:

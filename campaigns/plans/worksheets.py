@@ -33,20 +33,21 @@ class _Parser(WorkSheetParser):
         return cell
 
 
+def rows_count(archive: ZipFile, path: str) -> int:
+    """About how many of a sheet's rows have a value, without parsing it."""
+    count = 0
+    with archive.open(path) as source:
+        while chunk := source.read(2**22):
+            count += sum(b"v>" in row or b"is>" in row for row in chunk.split(b"row>")[:-1])
+    return count
+
+
 class Worksheet:
     def __init__(self, archive: ZipFile, sheet: Any, problems: Problems) -> None:
         self.archive, self.sheet, self.problems = archive, sheet, problems
         self.name, self.path = sheet.title, sheet._worksheet_path
         self.links: dict[int, dict[int, str]] = defaultdict(dict)
         self.faults: dict[int, dict[int, str]] = defaultdict(dict)
-
-    def count(self) -> int:
-        """About how many rows have a value, in a hundredth of the time that parsing takes."""
-        count = 0
-        with self.archive.open(self.path) as source:
-            while chunk := source.read(2**22):
-                count += sum(b"v>" in row or b"is>" in row for row in chunk.split(b"row>")[:-1])
-        return count
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         book = self.sheet.parent

@@ -166,3 +166,10 @@ def test_accounts_that_cannot_publish_still_get_their_placement(desk, network):
     assert desk.fields("state") == [("draft",), ("draft",)]
     assert "0 scheduled, 2 blocked" in desk.arm("Tides", "--accept-warnings").out
     assert desk.fields("cause") == [("switched_off",), ("unknown_provider",)]
+
+
+def test_sequences_whose_names_look_alike(desk):
+    names = ["Café", "Cafe\u0301", "CAFÉ"]
+    result = desk.load(*(row(sequence=name, text=f"Post {n}") for n, name in enumerate(names)))
+    assert result.out == "Café: 2 new\nCAFÉ: 1 new\n"
+    assert "'Café' and 'CAFÉ' are spelt differently" in result.err
