@@ -9,7 +9,6 @@ from django.db.models.functions import Coalesce
 
 from campaigns.models import Placement, Rendering
 from campaigns.models.evergreen import Pool
-from campaigns.models.slots import FILLER
 from campaigns.states import State
 from channels.models import Account
 
@@ -32,9 +31,10 @@ class Spacing:
         if account.identity:
             labels = Q(account__identity=account.identity) | Q(identity=account.identity)
         unsent = Q(state__in=(State.DRAFT, State.CANCELLED, State.MISSED), parts_out=0)
-        # Or a filler that an editor moved would at once be planned again in its old slot.
-        moved = Q(state=State.DRAFT, occurrence__startswith=FILLER, queue_item=None)
-        posts = Placement.objects.filter(labels, ~unsent | moved, release__in=releases)
+        # Or the pool would get ahead of a launch that is in review, or repeat a moved filler.
+        awaited = Q(Q(instant__gt=now) | Q(payload__isnull=False), state=State.DRAFT)
+        awaited &= Q(queue_item=None) | Q(queue_item__position__isnull=False)
+        posts = Placement.objects.filter(labels, ~unsent | awaited, release__in=releases)
         posts = posts.exclude(pk__in=but)
         # Of the past, only the latest matters.
         coming = Case(When(instant__gt=now, then=F("instant")))

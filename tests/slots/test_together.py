@@ -15,7 +15,7 @@ from campaigns.wholesale import sequence_cancel, sequence_move, shift_preview
 from channels.errors import Refused
 from publishing.withdrawal import release_withdraw
 from tests.admin.pages import url, visit
-from tests.factories import fresh
+from tests.factories import draft, fresh, make_release
 from tests.slots.conftest import approve, at, coming, plan, written
 
 
@@ -70,6 +70,11 @@ def test_a_held_copy_waits_where_approvers_look(weekly, run):
 def test_a_filler_that_an_editor_moved_is_not_planned_again(pool, editor, run):
     drag(pool.sequence, at(0, 15), editor)
     assert run(0, 9) == []
+
+
+def test_a_pool_does_not_get_ahead_of_a_launch_that_is_in_review(account, make):
+    draft(account, "X", release=make_release("X"), at=at(3, 12))
+    assert coming(make("X", cap=1), "draft") == [(11, "X")]
 
 
 def test_stopping_a_pool_cancels_a_filler_that_was_moved(pool, editor, approver, run):
