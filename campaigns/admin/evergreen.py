@@ -18,6 +18,7 @@ from campaigns.evergreen.pools import (
     wording_add,
     wording_remove,
 )
+from campaigns.ids import row_id
 from campaigns.models import Placement, Release
 from campaigns.models.evergreen import Pool
 from campaigns.models.slots import Queue
@@ -26,6 +27,12 @@ from channels.errors import FieldRefused, Refused
 from channels.models import Account
 
 _LISTED = 100
+
+
+class ReleasesBox(AutocompleteSelectMultiple):
+    def format_value(self, value: Any) -> list[str]:
+        """It looks up whatever was posted, in order to show it again."""
+        return [text for text in super().format_value(value) or () if row_id(text)]
 
 
 class PoolForm(forms.ModelForm):
@@ -37,7 +44,7 @@ class PoolForm(forms.ModelForm):
         fields = ["accounts", "releases", "cooldown_days", "cap", "last_day"]
         widgets = {
             "accounts": forms.CheckboxSelectMultiple,
-            "releases": AutocompleteSelectMultiple(Pool._meta.get_field("releases"), admin.site),
+            "releases": ReleasesBox(Pool._meta.get_field("releases"), admin.site),
             "last_day": forms.DateInput({"type": "date"}, "%Y-%m-%d"),
         }
 

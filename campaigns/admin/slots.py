@@ -83,7 +83,7 @@ def _add(request: HttpRequest, account: Account) -> None:
     release = get_object_or_404(Release, pk=_id(request.POST.get("release")))
     sequence = release_enqueue(release, [account], request.user)
     if sequence.placements.filter(account=account, state=State.DRAFT).exists():
-        messages.success(request, f"“{release}” is in the queue, and leaves once it is approved.")
+        messages.success(request, f"“{release}” is in the queue as a draft. Submit it for review.")
     else:
         messages.warning(request, f"“{release}” has already been queued here.")
 

@@ -309,7 +309,7 @@ class Migration(migrations.Migration):
                     "catch_up_minutes",
                     models.PositiveSmallIntegerField(
                         blank=True,
-                        help_text="How late a placement may still go out. Six hours if left empty.",
+                        help_text="How late a placement may still go out. If left empty, six hours, or a quarter of the gap to its schedule's next post.",
                         null=True,
                         validators=[django.core.validators.MinValueValidator(1)],
                         verbose_name="catch-up window, in minutes",

@@ -56,7 +56,8 @@ class Sequence(models.Model):
         null=True,
         blank=True,
         validators=[MinValueValidator(1)],
-        help_text="How late a placement may still go out. Six hours if left empty.",
+        help_text="How late a placement may still go out. If left empty, six hours, or a quarter "
+        "of the gap to its schedule's next post.",
     )
     stage = models.CharField(max_length=20, choices=Stage, default=Stage.DRAFT, editable=False)
     armed_at = models.DateTimeField(null=True, editable=False)

@@ -51,6 +51,7 @@ def test_a_pool_is_made_worded_and_stopped(client, account, editor, viewer):
     given = {"name": "Archive", "accounts": account.pk, "releases": release.pk, "cooldown_days": 7}
     address = client.post(f"{POOLS}add/", {"act": "save", **given}).url
     assert "already has that name" in client.post(f"{POOLS}add/", {"act": "save", **given}).text
+    assert client.post(address, given | {"act": "save", "releases": "x"}).status_code == 200
     word = {"act": "word", "release": release.pk}
     assert "On mastodon:" in client.post(address, word | {"text": "x" * 600}).text
     for _ in range(2):
