@@ -33,6 +33,8 @@ chaos: .venv/has-test
 bench: .venv/has-test
 	$(BIN)/python -m tests.bench $(ARGS)
 	FSYNC=on tests/postgres.sh $(BIN)/python -m tests.bench $(ARGS)
+	$(BIN)/python -m tests.bench_pages
+	tests/postgres.sh $(BIN)/python -m tests.bench_pages
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
