@@ -35,4 +35,6 @@ def test_every_setting_and_command_is_documented():
     names = set(re.findall(r'"(ONCEWARD_\w+)"', (ROOT / "config/settings.py").read_text()))
     ours = ("config", "publishing", "campaigns", "channels")
     names |= {name for name, app in get_commands().items() if app in ours}
-    assert {name for name in names if not re.search(rf"(`|onceward |make ){name}\b", manual)} == set()
+    assert {
+        name for name in names if not re.search(rf"(`|onceward |make ){name}\b", manual)
+    } == set()
