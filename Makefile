@@ -15,11 +15,10 @@ demo: .venv/has-product
 	exec $(BIN)/python manage.py demo --port $(PORT)
 
 test: .venv/has-test
-	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -n 4 --dist worksteal $(ARGS)
 
-# A provider never touches the database, so three of them stand for the rest.
 test-postgres: .venv/has-test
-	tests/postgres.sh $(MAKE) test ARGS="-m 'not real and not alone and not network' $(ARGS)"
+	tests/postgres.sh $(MAKE) test
 	tests/postgres.sh $(BIN)/pytest -q -m alone
 
 test-real: .venv/has-test

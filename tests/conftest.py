@@ -12,6 +12,16 @@ from channels.sandbox import Sandbox
 from tests.processes import Processes
 
 
+def pytest_collection_modifyitems(items):
+    """On PostgreSQL, leave out what cannot differ there. No provider touches the database."""
+    if connection.vendor == "postgresql":
+        items[:] = [i for i in items if _uses_database(i) and not i.get_closest_marker("network")]
+
+
+def _uses_database(item):
+    return item.get_closest_marker("django_db") or {"db", "transactional_db"} & {*item.fixturenames}
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _flush_past_the_triggers():
     """Tests that commit are cleaned up by `flush`, which puts the triggers back when it is done."""
