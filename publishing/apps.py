@@ -11,6 +11,7 @@ class PublishingConfig(AppConfig):
         from campaigns.slots.queueing import slot_taken
         from channels.signals import account_changed
         from publishing import checks  # noqa: F401
+        from publishing.archive import handover  # noqa: F401
         from publishing.limits import limit_transactions
         from publishing.notices import reminders  # noqa: F401
         from publishing.notices.events import account_report, entries_report

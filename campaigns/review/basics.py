@@ -71,8 +71,10 @@ def _pauses(batch: Batch) -> None:
 @check
 def _alt_text(batch: Batch) -> None:
     for item in batch.items.values():
+        rules = item.placement.account.rules()
+        dropped = rules.abilities.drops_alt if rules else ()
         for number, picture in enumerate(item.content.pictures, 1):
-            if not picture.alt.strip():
+            if not picture.alt.strip() and "picture" not in dropped:
                 item.warn("No alt text", f"Picture {number} has no alt text.")
-        if (video := item.content.video) and not video.alt.strip():
+        if (video := item.content.video) and not video.alt.strip() and "video" not in dropped:
             item.warn("No alt text", "The video has no alt text.")

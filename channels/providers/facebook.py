@@ -78,6 +78,7 @@ class Facebook(Graph):
         picture_bytes=4_000_000,
         picture_side=4096,
         alt_length=1000,
+        drops_alt=("video",),
         card="fetched",
         video=VideoLimits(4_000_000_000, max_seconds=4 * 3600, max_side=4096, min_seconds=1),
         threads=False,

@@ -55,6 +55,7 @@ class Instagram(Containers):
         picture_bytes=8_000_000,
         picture_side=1800,
         alt_length=1000,
+        drops_alt=("video",),
         video=VideoLimits(300_000_000, max_seconds=900, max_side=1920, min_seconds=3),
         requires=("picture", "video"),
         threads=False,

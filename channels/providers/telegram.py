@@ -52,6 +52,7 @@ class Telegram(Provider):
         picture_bytes=5_000_000,
         picture_side=2560,
         alt_length=10_000,  # it has none, so none is too long
+        drops_alt=("picture", "video"),
         card="fetched",
         video=VideoLimits(50_000_000, max_seconds=3600, max_side=3840),
         deletes=True,

@@ -43,6 +43,7 @@ class Abilities:
     card: Literal["supplied", "fetched", "none"] = "none"  # who makes the link card: we, or they
     video: VideoLimits | None = None
     requires: tuple[Literal["picture", "video"], ...] = ()  # a post must have one of these
+    drops_alt: tuple[Literal["picture", "video"], ...] = ()  # it has no alt text for these
     threads: bool = True
     first_comment: bool = True
     title_length: int = 0  # 0 where posts have no title

@@ -9,7 +9,7 @@ from campaigns.models import Placement, Sequence
 from campaigns.states import State
 from tests.admin.pages import many, url, visit
 from tests.browser import chromium, faults, log_in
-from tests.factories import add_picture, arm, armed, draft, fresh, make_release
+from tests.factories import add_picture, arm, armed, connect, draft, fresh, make_release
 
 NINE = datetime(2099, 3, 2, 9)
 
@@ -210,3 +210,10 @@ def test_a_duplicate_is_accepted_on_a_phone(live_server, approver, mastodon):
         page.get_by_text("Accepted 1 warning").wait_for()
         assert page.get_by_text("Duplicate: this account would post").is_visible()
     assert (errors, fresh(again).state) == ([], State.SCHEDULED)
+
+
+def test_it_says_where_alt_text_is_not_sent(viewer, network):
+    add_picture(release := make_release(), alt="")
+    page = review(viewer, draft(connect(network, "telegram"), release=release, at=NINE)).markup
+    assert "Telegram takes no alt text for a picture" in page
+    assert "has no alt text" not in page

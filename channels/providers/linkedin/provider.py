@@ -46,6 +46,7 @@ class LinkedIn(Connecting):
         picture_bytes=8_000_000,
         picture_side=6000,
         alt_length=4086,
+        drops_alt=("video",),
         card="supplied",
         video=VideoLimits(500_000_000, max_seconds=30 * 60, max_side=4096, min_seconds=3),
         threads=False,

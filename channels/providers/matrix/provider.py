@@ -53,6 +53,7 @@ class Matrix(Provider):
         picture_bytes=10_000_000,
         picture_side=4096,
         alt_length=10_000,  # it has none, so none is too long
+        drops_alt=("picture", "video"),
         video=_VIDEO,
         deletes=True,
         counts=("likes", "replies"),

@@ -56,6 +56,7 @@ class Slack(Provider):
         picture_bytes=10_000_000,
         picture_side=4096,
         alt_length=1000,
+        drops_alt=("video",),
         card="fetched",
         video=VideoLimits(100_000_000, max_seconds=3600, max_side=3840),
         deletes=True,

@@ -67,6 +67,7 @@ class YouTube(OAuthProvider):
         picture_bytes=2_000_000,
         picture_side=1920,
         alt_length=5000,
+        drops_alt=("picture", "video"),
         language=True,
         visibilities=("public", "unlisted"),
         video=VideoLimits(256 * 10**9, max_seconds=12 * 3600, max_side=7680, with_pictures=True),
