@@ -1,14 +1,16 @@
 """The record of every placement, in a form that other programs can read."""
 
+import json
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime, time, timedelta
 from typing import Any
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from django.db import connection
 from django.db.models import QuerySet
 
 from campaigns.models import Placement, Release, Sequence
-from campaigns.states import State
 from channels.errors import FieldRefused
 from channels.models import Account
 from channels.zones import zone_name
@@ -96,21 +98,31 @@ def ledger_records(
     """
     sources = {**_SOURCES, **(more or {})}
     for page in _pages(placements):
-        rows = Placement.objects.filter(pk__in=page).order_by("pk")
-        for payload, *values in rows.values_list("payload", *sources.values()):
-            record = dict(zip(sources, values, strict=True))
-            if payload and record["state"] != State.DRAFT:
+        for row in _rows(page, *sources.values(), "payload"):
+            record = dict(zip(sources, row, strict=False))
+            if row[-1] and record["state"] != "draft":
+                payload = json.loads(row[-1])
                 record["text"], *thread = payload["parts"]
                 has_comment = thread and payload.get("first_comment")
                 record["first_comment"] = thread.pop() if has_comment else None
                 record["thread"], record["title"] = thread, payload.get("title")
                 record["content_warning"] = payload["content_warning"]
-            record["key"] = str(record["key"])
+            else:
+                record["thread"] = json.loads(record["thread"])
+            record["key"] = str(UUID(key) if type(key := record["key"]) is str else key)
             record["instant"] = utc(record["instant"])
             record["published_at"] = record["published_at"] and utc(record["published_at"])
             for name in _OPTIONAL:
                 record[name] = record[name] or None
             yield record
+
+
+def _rows(ids: list[int], *sources: str) -> list[tuple[Any, ...]]:
+    """As the driver gives them: the ORM's conversions cost more than the query."""
+    rows = Placement.objects.filter(pk__in=ids).order_by("pk").values_list(*sources)
+    with connection.cursor() as cursor:
+        cursor.execute(*rows.query.sql_with_params())
+        return cursor.fetchall()
 
 
 def _pages(placements: QuerySet[Placement]) -> Iterator[list[int]]:
@@ -125,4 +137,6 @@ def _pages(placements: QuerySet[Placement]) -> Iterator[list[int]]:
 
 
 def utc(instant: datetime) -> str:
-    return instant.isoformat().replace("+00:00", "Z")
+    """One without a zone is SQLite's, and in UTC."""
+    text = instant.isoformat()
+    return text.replace("+00:00", "Z") if instant.tzinfo else f"{text}Z"

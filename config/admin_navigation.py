@@ -1,11 +1,10 @@
 """The sections of the desk, as far as this user may see them."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 # A model's name, or the URL name of a page of our own. Any other model is listed under "More".
 _MAIN = {
@@ -62,8 +61,7 @@ def navigation(request: HttpRequest, apps: list[dict[str, Any]]) -> dict[str, An
             headings.setdefault(key, first if app["app_label"] == "campaigns" else last)
     for key, (name, right) in _OWN_PAGES.items():
         if request.user.has_perm(f"campaigns.{right}"):
-            with suppress(NoReverseMatch):
-                pages[key] = (name, reverse(f"admin:{key}"))
+            pages[key] = (name, reverse(f"admin:{key}"))
 
     main = [section(name, pages.pop(key)[1]) for key, name in _MAIN.items() if key in pages]
     more: dict[str, list[Section]] = {heading: [] for heading in _MORE}

@@ -16,7 +16,10 @@ from channels.models import Account
 
 BACK, AHEAD = timedelta(days=14), timedelta(days=90)
 MOST_BACK, MOST_AHEAD = 500, 1500
-_STATUS = {State.DRAFT: "TENTATIVE", **dict.fromkeys((State.CANCELLED, *STOPPED), "CANCELLED")}
+_STATUS: dict[str, str] = {
+    State.DRAFT: "TENTATIVE",
+    **dict.fromkeys((State.CANCELLED, *STOPPED), "CANCELLED"),
+}
 _AS_PLANNED = (State.SCHEDULED, State.QUEUED, State.SENDING, State.PUBLISHED)
 _READ = (
     *("pk", "key", "version", "instant", "local_time", "zone", "state", "withdrawn"),

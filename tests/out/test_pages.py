@@ -95,7 +95,7 @@ def test_the_list_leads_to_the_export_with_its_filters(account, reader):
     assert "Pauses" in more["Planning"]
     assert {"Export", "Calendar feed"} <= set(more["In and out"])
     assert "Import" not in more["In and out"]
-    assert "Administration" not in more
+    assert more["Administration"] == ["API tokens"]  # by default: it is not named
 
 
 def subscribe(client, **form):
