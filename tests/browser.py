@@ -1,21 +1,17 @@
 """Debian's Chromium, driven as a person would."""
 
-import os
-import shutil
 from contextlib import contextmanager
 
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
+
+from tests.processes import program
 
 
 @contextmanager
 def chromium():
     """The ORM cannot be used inside this block: make the rows first, and check them after."""
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("There is no chromium on PATH.")
+    path = program("chromium", "chromium-browser")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path)
         try:

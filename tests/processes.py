@@ -1,6 +1,7 @@
 """Real `manage.py` processes on the test database, with the engine's clocks scaled down."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -9,11 +10,19 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from django.conf import settings
 from django.db import connection
 
 ROOT = Path(__file__).parent.parent
 SCALED = {"POLL": 1, "REQUEST": 2, "RETRY": 1, "SETTLE": 3, "LOCK": 8, "RECOVER": 10}
+
+
+def program(*names):
+    """Its path. Without it the test is skipped, but never in CI."""
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"There is no {names[0]} on PATH.")
+    return path
 
 
 def free_port():

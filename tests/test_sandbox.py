@@ -5,7 +5,6 @@ import contextlib
 import hashlib
 import io
 import queue
-import shutil
 import subprocess
 import sys
 import threading
@@ -26,6 +25,7 @@ from channels.sandbox import Fault, Sandbox
 from channels.sandbox.simulators import DIALECTS
 from tests.contents import clip_bytes
 from tests.networks import add_made_up_networks
+from tests.processes import program
 
 POST = "app.bsky.feed.post"
 RKEY = "3lzzzzzzzzz22"
@@ -469,12 +469,11 @@ def test_a_new_simulator_has_its_own_paths_state_and_services(monkeypatch, tmp_p
         assert net.posts()[0].video.data == clip_bytes()
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_a_person_rehearses_in_a_browser(net):
     from playwright.sync_api import expect, sync_playwright
 
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
         page.goto(net.url)
         page.get_by_label("Name").fill("two words")
         page.get_by_role("button", name="Add").click()

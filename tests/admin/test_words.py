@@ -55,7 +55,7 @@ def test_the_engines_words_stay_in_the_ledger(editor, mastodon):
     card = f"/admin/calendar/{placement.pk}/"
     for address in ["/admin/", card, url(Placement, "changelist"), *pages(placement)]:
         page = visit(editor, address)
-        assert page.status == 200 and "worker" not in page.text, address
+        assert (page.status, "worker" in page.text) == (200, False), address
     assert "Onceward was interrupted" in visit(editor, "/admin/").text
 
 

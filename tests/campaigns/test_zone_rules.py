@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import zoneinfo
 from datetime import UTC, datetime, timedelta
@@ -12,6 +11,7 @@ from campaigns.slots.queueing import release_enqueue, slots_set
 from campaigns.zone_rules import zone_rules_apply
 from publishing.once import publish_due
 from tests.factories import arm, armed, connect, draft, fresh
+from tests.processes import program
 from tests.slots.conftest import approve, plan, written
 
 ZONE = "America/Vancouver"
@@ -23,8 +23,7 @@ SOURCES = {"2027a": "-8 - PST", "2027b": "-8 - PST 2027 Nov 1\n-7 - MST"}
 @pytest.fixture
 def install(db, tmp_path, monkeypatch, clock):
     """Makes this machine's tzdata one of two versions, compiled to real TZif files."""
-    if not (zic := shutil.which("zic") or shutil.which("/usr/sbin/zic")):
-        pytest.skip("There is no zic.")
+    zic = program("zic", "/usr/sbin/zic")
     for version, rules in SOURCES.items():
         (source := tmp_path / f"{version}.zi").write_text(f"Zone {ZONE} {rules}\n")
         subprocess.run([zic, "-d", tmp_path / version, source], check=True)

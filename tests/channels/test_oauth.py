@@ -1,5 +1,3 @@
-import os
-import shutil
 from datetime import timedelta
 from urllib.parse import parse_qs, urlsplit
 
@@ -15,6 +13,7 @@ from channels.providers.mastodon.provider import SCOPES
 from channels.sandbox import Fault
 from tests.channels.pages import errors, said, url
 from tests.factories import TESTER, armed, connect, fresh
+from tests.processes import program
 
 
 def begin(client, network, account=None, label="news", **more):
@@ -162,11 +161,10 @@ def test_the_right_to_add_is_checked_again_on_return(client, network, viewer):
     assert not Account.objects.exists()
 
 
-@pytest.mark.skipif(not shutil.which("chromium") and not os.environ.get("CI"), reason="no chromium")
 def test_a_person_signs_in_from_a_browser(live_server, admin_client, network, settings):
     network.add_account("mastodon", "news")
     session = admin_client.cookies[settings.SESSION_COOKIE_NAME]
-    chromium = shutil.which("chromium")
+    chromium = program("chromium")
     assert chromium, "CI must install chromium"
     violations = []
     with sync_playwright() as playwright:
