@@ -65,7 +65,7 @@ def test_a_token_is_made_and_tried_in_a_browser_under_the_csp(live_server, edito
         assert faults(page) == []
         page.get_by_role("button", name="Make the token").click()
         secret = page.get_by_label("Your new token").input_value()
-        page.get_by_role("link", name="what the API offers").click()
+        page.get_by_role("link", name="What the API offers").click()
         page.get_by_role("button", name="Authorize", exact=True).click()
         page.locator(".modal-ux input").fill(secret)
         page.locator(".modal-ux .authorize").click()
