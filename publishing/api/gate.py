@@ -74,8 +74,8 @@ def _invalid(error: dict) -> tuple[str | None, str]:
     if source in ("body", "query") and path[:1] == [source]:  # the function's own argument
         path = path[1:]
     message = error["msg"].removeprefix("Value error, ")
-    if error["type"] == "model_type":
-        message = "Give an object."
+    if error["type"] == "model_type" or not path:
+        message = "Give a JSON object."
         if path == ["time"]:
             message = 'Give a time with its zone: {"local": "2027-03-02T09:00", "zone": "UTC"}.'
     return ".".join(map(str, path))[:200] or None, message

@@ -19,7 +19,9 @@ class Caller:
         send = getattr(self.client, method.lower())
         if method == "GET":
             return send(f"/api/v1{path}", body)
-        return send(f"/api/v1{path}", body or {}, "application/json", headers=headers)
+        return send(
+            f"/api/v1{path}", "" if body is None else body, "application/json", headers=headers
+        )
 
     def ok(self, *call, **options):
         response = self.send(*call, **options)

@@ -1,5 +1,6 @@
 """The API is as its OpenAPI description, its page and its manual say."""
 
+import json
 import os
 import re
 import subprocess
@@ -35,9 +36,13 @@ def test_the_manuals_examples_run_and_can_be_run_again(live_server, chief, accou
 
 
 def test_schemathesis_finds_nothing(live_server, chief, placement, tmp_path):
-    """SCHEMATHESIS_EXAMPLES=100 makes a long run of it."""
-    add_picture(placement.release)
+    """SCHEMATHESIS_EXAMPLES=100 and --timeout=0 make a long run of it."""
+    rows = {
+        n: getattr(placement, f"{n}_id") for n in ("release", "rendering", "sequence", "account")
+    }
+    rows |= {"placement": str(placement.key), "media": add_picture(placement.release).asset_id}
     armed(placement.account)
+    hooks = {"SCHEMATHESIS_HOOKS": str(ROOT / "tests/api/fuzzing.py"), "ROWS": json.dumps(rows)}
     examples = os.environ.get("SCHEMATHESIS_EXAMPLES")
     done = subprocess.run(
         [
@@ -49,6 +54,7 @@ def test_schemathesis_finds_nothing(live_server, chief, placement, tmp_path):
             "--suppress-health-check=all",
         ],
         cwd=tmp_path,
+        env=os.environ | hooks,
         capture_output=True,
         text=True,
     )

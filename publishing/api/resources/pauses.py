@@ -28,6 +28,9 @@ class PauseIn(In):
     sequence: Id | None = None
 
 
+_EVERYTHING = PauseIn.model_validate({})
+
+
 class Pause(Out):
     id: int
     account: int | None
@@ -64,7 +67,7 @@ def pauses_list(user: Bearer, query: PauseQuery) -> Page[Pause]:
 
 
 @operation("POST /pauses", Scope.PAUSE, "change_placement", creates=True)
-def pause_start(user: Bearer, body: PauseIn) -> Pause:
+def pause_start(user: Bearer, body: PauseIn = _EVERYTHING) -> Pause:
     """Stop everything, an account or a sequence.
 
     Once it has answered, no attempt that it covers can begin. What is paused already stays so.
@@ -97,6 +100,9 @@ class ResumeIn(In):
     )
     start: Instant | None = Field(None, description="The preview's.")
     fingerprint: Fingerprint | None = Field(None, description="The preview's, to do only that.")
+
+
+_NO_CHOICE = ResumeIn.model_validate({})
 
 
 class Held(Out):
@@ -133,7 +139,7 @@ def pause_resume_preview(user: Bearer, id: Id, query: ResumeQuery) -> Resumption
 
 
 @operation("POST /pauses/{id}/resume", Scope.PAUSE, "change_placement")
-def pause_resume(user: Bearer, id: Id, body: ResumeIn) -> Resumption:
+def pause_resume(user: Bearer, id: Id, body: ResumeIn = _NO_CHOICE) -> Resumption:
     """Lift a pause.
 
     Posts that get a new time go back to review, unless the caller may arm.
