@@ -45,3 +45,9 @@ def link_untagged(link: str) -> str:
     tags = ("utm_", "fbclid=", "gclid=")
     kept = "&".join(pair for pair in query.split("&") if not pair.startswith(tags))
     return f"{path}?{kept}" if kept else path
+
+
+def link_spellings(link: str) -> tuple[str, str, str]:
+    """How a release may have this address: as given, with no tags, and with a final slash."""
+    bare = link_untagged(link).rstrip("/") if "#" not in link else link
+    return link, bare, f"{bare}/"

@@ -13,7 +13,7 @@ from django.utils.text import Truncator
 
 from campaigns.library import asset_store
 from campaigns.models import Asset, Release
-from campaigns.tracking import link_untagged
+from campaigns.tracking import link_spellings, link_untagged
 from channels import http
 from channels.errors import Refused
 from channels.failures import Failure
@@ -135,5 +135,4 @@ def webpage_picture(page: WebPage) -> Asset:
 
 def release_at(url: str) -> Release | None:
     """The release that this address is, shared with tags or a final slash or not."""
-    bare = link_untagged(url).rstrip("/") if "#" not in url else url
-    return Release.objects.filter(url__in=[url, bare, f"{bare}/"]).first()
+    return Release.objects.filter(url__in=link_spellings(url)).first()

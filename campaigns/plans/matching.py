@@ -61,13 +61,26 @@ def plan_match(
             if spare and group not in plan.incomplete:
                 problems.add(row.line, _ambiguity(spare, plan))
             matches.append(Match(row, Outcome.NEW, row.occurrence or next(labels)))
-        if (sequence := stored.sequences.get(group.sequence)) and sequence.archived:
-            for match in matches:
-                if match.writes:
-                    cause = "This sequence is archived. Bring it back, or use another name."
-                    problems.add(match.row.line, cause, "sequence", group.sequence)
+        for match in matches:
+            if match.writes and (refusal := _why_closed(match, stored)):
+                problems.add(match.row.line, *refusal)
         matched[group] = matches
     return matched
+
+
+def _why_closed(match: Match, stored: Stored) -> tuple[str, str, str] | None:
+    """What the admin would say to this row: the cause, its column and its value."""
+    name, url = match.row.sequence, match.row.url
+    sequence, release = stored.sequences.get(name), stored.releases.get(url)
+    if sequence and sequence.archived:
+        return "This sequence is archived. Bring it back, or use another name.", "sequence", name
+    if match.placement:
+        return None
+    if sequence and sequence.is_ruled:  # which would not count this post, and make its own too
+        return "A rule makes this sequence's placements. Use another name.", "sequence", name
+    if release and release.archived:
+        return "This release is archived. Bring it back first.", "url", url
+    return None
 
 
 def _judge(row: Row, copy: dict[str, str], problems: Problems) -> None:

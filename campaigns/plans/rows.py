@@ -19,6 +19,7 @@ from campaigns.plans.media import Facts, Use, Uses, media_gather
 from campaigns.plans.options import Options
 from campaigns.plans.problems import Problems
 from campaigns.plans.sheets import Sheet
+from campaigns.plans.stored import stored_urls
 from campaigns.plans.tables import COPY
 from campaigns.plans.times import date_orders, time_parse
 from campaigns.tracking import link_untagged
@@ -37,7 +38,7 @@ _NO_TIME = (
 
 class Checker:
     def __init__(self, sheet: Sheet, options: Options, problems: Problems) -> None:
-        self.problems, self.layout = problems, sheet.layout
+        self.problems, self.layout, self.remark = problems, sheet.layout, sheet.remark
         self.rows: list[Row] = []
         self.titles: dict[str, tuple[str, int]] = {}  # by URL, with their line
         self.incomplete: set[Group] = set()  # one of its rows could not be read
@@ -52,6 +53,8 @@ class Checker:
         named = (cells["media"] for _, cells in sheet.rows if "media" in cells)
         addresses = (address for cell in named for address in addresses_split(cell))
         self.gathered = media_gather(addresses, options, problems)
+        typed = () if self.layout else (cells["url"].strip() for _, cells in sheet.rows)
+        self.urls = stored_urls(filter(str.isprintable, dict.fromkeys(typed)))
 
     def take(self, line: int, cells: Cells) -> None:
         def read(column: str, clean: Callable[[str], T]) -> T | None:
@@ -77,7 +80,7 @@ class Checker:
             url = _first_link(text) if url == "" else url
         else:
             title = read("release", lambda name: _name(_given(name), Release, "title")) or ""
-            url = read("url", _url)
+            url = read("url", lambda link: self.urls.get(_url(link), link))
         account = read("account", lambda label: account_named(_given(label), self.accounts))
         at = read("when", self._time)
         zone = read("zone", lambda name: name and zone_name(name))
@@ -98,6 +101,9 @@ class Checker:
                 when = when_resolve(at, zone)
             except FieldRefused as refusal:
                 self.problems.add(line, str(refusal), refusal.field, cells.get(refusal.field, ""))
+        # A span such as 09:00-10:00 looks just like an offset.
+        if at and when and at.utcoffset() and at.replace(tzinfo=None) != when.local:
+            self.remark(line, "when", "ends in an offset from UTC that is not its zone's")
         if not account:
             return
         if sequence is None or url is None or occurrence is None or media is None or not when:

@@ -1,5 +1,6 @@
 """From a table to cells under our column names: one row for each placement."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,11 +10,16 @@ from itertools import zip_longest
 from campaigns.plans.layouts import HOOTSUITE, Cells, Layout, layout_of
 from campaigns.plans.options import Options
 from campaigns.plans.problems import Problems, lines_named
-from campaigns.plans.tables import COLUMNS, Table, header_likeness, heading
+from campaigns.plans.tables import COLUMNS, COPY, Table, header_likeness, heading
+from campaigns.plans.times import date_orders
 from campaigns.suggestions import suggestion
 
 _MIDNIGHT = re.compile(r"[ T](00?:00(:00)?|12:00(:00)? ?AM)$", re.IGNORECASE)
 _ADDRESSES = re.compile(r"url|link|media(_\d+)?")
+_MAY_BE_SWAPPED = (
+    "has dates that the spreadsheet could not read, so it may have swapped day and month in those "
+    "that it could"
+)
 UNUSED = "?"  # starts the name of another tool's column that is none of ours
 
 
@@ -66,9 +72,28 @@ def sheet_make(table: Table, options: Options, problems: Problems) -> Sheet:
                 day, time = row["date"].strip(), row.get("time", "").strip()
                 row["when"] = f"{_MIDNIGHT.sub('', day)} {time}".strip() if time else day
             sheet.rows.append((line, row))
+    _dates_check(sheet, names, table.dates, problems)
     if not rows and not problems:
         sheet.notes.append("The file has no rows under its header.")
     return sheet
+
+
+def _dates_check(
+    sheet: Sheet, names: list[str], dates: dict[int, dict[int, str]], problems: Problems
+) -> None:
+    """A spreadsheet makes a date of whatever looks like one, in its own order of day and month."""
+    first = sheet.rows[0][0] if sheet.rows else math.inf
+    for position, name in enumerate(names):
+        cells = {line: shown for line, shown in dates.get(position, {}).items() if line >= first}
+        if name in ("release", "text", "alt_text", *COPY):
+            for line, shown in cells.items():
+                cause = "The spreadsheet made a date or time of this. Format the cell as text."
+                problems.add(line, cause, name, shown)
+        elif name in ("when", "date") and cells and all(s[8:10] <= "12" for s in cells.values()):
+            is_mixed = date_orders(row["when"] for line, row in sheet.rows if line not in cells)
+            for line, shown in cells.items() if is_mixed else ():
+                if shown[5:7] != shown[8:10]:
+                    sheet.remark(line, name, _MAY_BE_SWAPPED)
 
 
 def _column_names(

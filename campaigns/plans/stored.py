@@ -9,6 +9,7 @@ from typing import TypeVar
 from campaigns.models import Placement, Release, Sequence
 from campaigns.plans.copy import Group
 from campaigns.plans.media import Use, Uses
+from campaigns.tracking import link_spellings
 
 T = TypeVar("T")
 
@@ -24,6 +25,20 @@ class Stored:
     sequences: dict[str, Sequence] = field(default_factory=dict)
     releases: dict[str, Release] = field(default_factory=dict)
     placements: dict[Group, list[Placement]] = field(default_factory=lambda: defaultdict(list))
+
+
+def stored_urls(urls: Iterable[str]) -> dict[str, str]:
+    """Those that are another spelling of a release's URL, or of an earlier one's, with that URL."""
+    meant: dict[str, str] = {}
+    firsts: dict[str, str] = {}
+    for some in batches(map(link_spellings, urls), 300):
+        releases = Release.objects.filter(url__in={url for forms in some for url in forms})
+        known = set(releases.values_list("url", flat=True))
+        for forms in some:
+            first = firsts.setdefault(forms[1], forms[0])
+            if (url := next((form for form in forms if form in known), first)) != forms[0]:
+                meant[forms[0]] = url
+    return meant
 
 
 def stored_media(urls: Iterable[str]) -> dict[str, Uses]:

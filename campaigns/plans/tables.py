@@ -23,6 +23,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     links: dict[int, dict[int, str]] = field(default_factory=dict)  # by line, then by position
     faults: dict[int, dict[int, str]] = field(default_factory=dict)  # why a cell has no value
+    dates: dict[int, dict[int, str]] = field(default_factory=dict)  # by position, then by line
 
 
 def heading(cell: str) -> str:

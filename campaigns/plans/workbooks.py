@@ -6,7 +6,10 @@ from itertools import islice
 from typing import Any
 from zipfile import ZipFile
 
-from openpyxl import load_workbook
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
 
 from campaigns.plans import tables
 from campaigns.plans.options import Options
@@ -19,14 +22,26 @@ _MAX_RATIO = 100  # real sheets unpack to 5 to 30 times their size
 _ANY_RATIO_BYTES = 10_000_000
 
 
+class _Reader(ExcelReader):
+    def read_strings(self) -> None:
+        """openpyxl's own half undoes the escapes, which would turn sea_x1080_.jpg into another."""
+        self.shared_strings: list[str] = []
+        if part := self.package.find(SHARED_STRINGS):
+            with self.archive.open(part.PartName[1:]) as source:
+                for _, node in iterparse(source):
+                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                        self.shared_strings.append(Text.from_tree(node).content)
+                        node.clear()
+
+
 def workbook_read(data: bytes, options: Options, problems: Problems) -> Table:
     # They are about charts, styles and such, which a plan has no use for.
     warnings.filterwarnings("ignore", module="openpyxl")
     try:
         with ZipFile(BytesIO(data)) as archive:
             _archive_check(archive, problems)
-            book = load_workbook(BytesIO(data), read_only=True, keep_links=False)
-            return _table(archive, book.worksheets, options, problems)
+            (reader := _Reader(BytesIO(data), read_only=True, keep_links=False)).read()
+            return _table(archive, reader.wb.worksheets, options, problems)
     except PlanRefused:
         raise
     except Exception:  # openpyxl, zipfile and the XML parser each raise many kinds

@@ -12,13 +12,14 @@ from openpyxl.packaging.relationship import get_dependents
 from openpyxl.styles.numbers import is_datetime
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
-from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 
 from campaigns.plans.problems import Problems, lines_named
 from campaigns.plans.tables import Table
 
 MAX_COLUMNS = 256
 _HYPERLINK = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,;)]', re.IGNORECASE)
+_WORK_OUT = re.compile(rb'fullCalcOnLoad="(1|true)"')
 _UNWORKED = "This formula was saved without its result. Open the file in a spreadsheet and save it."
 
 
@@ -30,6 +31,7 @@ class _Parser(WorkSheetParser):
         if (formula := element.find(FORMULA_TAG)) is not None:
             cell["formula"] = formula.text or ""
             cell["unworked"] = cell["value"] is None and element.get("t") != "str"
+            cell["is_zero"] = element.findtext(VALUE_TAG) == "0"
         return cell
 
 
@@ -48,6 +50,10 @@ class Worksheet:
         self.name, self.path = sheet.title, sheet._worksheet_path
         self.links: dict[int, dict[int, str]] = defaultdict(dict)
         self.faults: dict[int, dict[int, str]] = defaultdict(dict)
+        self.dates: dict[int, dict[int, str]] = defaultdict(dict)
+        # Libraries that work out no formula save 0 as its result, and ask Excel to replace that.
+        books = (name for name in archive.namelist() if name.endswith("workbook.xml"))
+        self.is_unworked = any(_WORK_OUT.search(archive.read(name)) for name in books)
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         book = self.sheet.parent
@@ -69,7 +75,7 @@ class Worksheet:
 
     def table(self, rows: Iterable[tuple[int, list[str]]]) -> Table:
         """From all of `rows()`: a sheet lists its links and merges after its cells."""
-        table = Table(list(rows), links=self.links, faults=self.faults)
+        table = Table(list(rows), links=self.links, faults=self.faults, dates=self.dates)
         self._read_links()
         self._fill_merged(table)
         looks = self.parser.row_dimensions
@@ -82,7 +88,7 @@ class Worksheet:
     def _text(self, line: int, cell: dict[str, Any]) -> str:
         value, position = cell["value"], cell["column"] - 1
         if "formula" in cell:
-            if cell["unworked"]:
+            if cell["unworked"] or (self.is_unworked and cell["is_zero"]):
                 self.faults[line][position] = _UNWORKED
                 return f"={cell['formula']}"
             if link := _HYPERLINK.match(cell["formula"]):
@@ -92,7 +98,10 @@ class Worksheet:
         if value is None or isinstance(value, str):
             return _string(value or "")
         style = ReadOnlyCell(self.sheet, line, position + 1, value, "n", cell["style_id"])
-        return _shown(value, style.number_format or "")
+        shown = _shown(value, style.number_format or "")
+        if cell["data_type"] == "d":
+            self.dates[position][line] = shown
+        return shown
 
     def _read_links(self) -> None:
         if not (links := [link for link in self.parser.hyperlinks.hyperlink if link.id]):

@@ -168,3 +168,20 @@ def test_imports_at_the_same_time_add_each_placement_once(desk):
     assert [process.returncode for process in running] == [0, 0, 0], outputs
     assert sorted(b" new" in out for out, _ in outputs) == [False, False, True]
     assert Placement.objects.count() == Rendering.objects.count() == 1500
+
+
+def test_another_spelling_of_the_url_is_not_another_post(desk):
+    assert "duplicate of line 2" in desk.refuse(row(), row(url=f"{URL}/"))
+    desk.load(row())
+    for url in (f"{URL}/", f"{URL}?utm_source=mail"):
+        assert desk.load(row(url=url)).out == "Tides: 1 unchanged\n"
+    assert "not a web address" in desk.refuse(row(url="https://[tides?utm_source=x"))
+
+
+def test_it_adds_nothing_where_the_admin_would_not(desk):
+    Sequence.objects.create(name="Weekly", kind="recurrence")
+    assert "A rule makes this sequence's placements" in desk.refuse(row(sequence="Weekly"))
+    desk.load(row())
+    Release.objects.update(archived=True)
+    assert desk.load(row()).out == "Tides: 1 unchanged\n"
+    assert "This release is archived" in desk.refuse(row(sequence="Again"))

@@ -99,3 +99,8 @@ def test_it_points_out_past_missing_and_repeated_times(desk, clock):
         "10-31T01:30",
     ]
     assert desk.load(*rows).out == "Tides: 4 unchanged\n"
+
+
+def test_a_span_of_hours_does_not_pass_for_an_offset_unremarked(desk):
+    rows = [row(when=f"2097-03-02 09:00{end}") for end in ("-10:00", "+01:00", "Z")]
+    assert "an offset from UTC that is not its zone's: line 2." in desk.load(*rows).err

@@ -7,6 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 from openpyxl import Workbook
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from campaigns.plans import workbooks
 from tests.commands.running import HEADER, URL
@@ -139,3 +140,31 @@ def test_files_that_it_does_not_open(desk, monkeypatch):
         assert message in desk.refuse(content)
     monkeypatch.setattr(workbooks, "MAX_ROWS", 1)
     assert "over the limit" in desk.refuse(saved(book(*[post()] * 60)))
+
+
+def test_a_librarys_stand_in_for_a_result_is_not_posted(desk):
+    error = desk.refuse(patched(book(post(text="=B4")), b"</f><v />", b"</f><v>0</v>"))
+    assert "Line 4, column text, '=B4': This formula was saved without its result" in error
+
+
+def test_text_that_looks_like_an_escape_stays_as_typed(desk):
+    with ZipFile(BytesIO(saved(book(post(text=12345))))) as archive:
+        members = {name: archive.read(name).decode() for name in archive.namelist()}
+    sheet, types = "xl/worksheets/sheet1.xml", "[Content_Types].xml"
+    members[sheet] = members[sheet].replace('t="n"><v>12345<', 't="s"><v>0<')
+    part = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/>'
+    members[types] = members[types].replace("</Types>", f"{part}</Types>")
+    text = "<si><t>sea_x005F_x1080_.jpg</t></si>"  # as Excel writes it
+    members["xl/sharedStrings.xml"] = f'<sst xmlns="{SHEET_MAIN_NS}">{text}</sst>'
+    desk.load(zipped(members))
+    assert desk.fields("text") == [("sea_x1080_.jpg",)]
+
+
+def test_what_the_spreadsheet_made_a_date_of_is_pointed_out(desk):
+    error = desk.refuse(saved(book(post(text=date(2097, 3, 1)))))
+    assert "Line 4, column text, '2097-03-01': The spreadsheet made a date" in error
+    rows = [post(), post("25/02/2097 09:00", "Two")]
+    assert (
+        "swapped day and month in those that it could: line 4" in desk.load(saved(book(*rows))).err
+    )
+    assert "swapped" not in desk.load(saved(book(*rows, post(AT.replace(day=13), "Three")))).err
