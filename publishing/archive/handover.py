@@ -15,13 +15,14 @@ from django.dispatch import receiver
 
 from campaigns.blocking import placement_hold, placement_pause
 from campaigns.ledger import Changes, changing
-from campaigns.models import Placement
+from campaigns.models import LedgerEntry, Placement
 from campaigns.models.pauses import Exemption, Pause
 from campaigns.models.slots import Queue
 from campaigns.pauses.covers import covers_load
 from campaigns.pauses.resuming import pause_lock
 from campaigns.recurrence.planning import recurrences_plan
 from campaigns.review import Batch, check
+from campaigns.review.reading import batches
 from campaigns.states import ARMED, IN_DOUBT, PENDING, Event, State
 from channels.actors import Actor
 from channels.errors import Refused
@@ -36,6 +37,7 @@ WAITING = "Imported from an archive. Stop the old installation, then run “once
 _MARK = "archive exported"  # exists until the handover
 _MAY_BE_OUT = "The old installation may have sent it after the archive was made."
 _DRAFT = "Its time came while the old installation ran, where it may have been armed and sent."
+_RETRIED = "It may have been tried again, and sent, while the old installation ran."
 _LOOK_AHEAD = timedelta(days=14)
 _PAGE = 2000
 
@@ -77,9 +79,12 @@ def handover_finish() -> Counter[str]:
         covers, until = covers_load(), changes.now + timing.LATE  # its clock may be ahead
         for placement in _unfinished(changes):
             is_past = placement.since <= until
+            is_recent = placement.window_end + _LOOK_AHEAD > mark.at
             if placement.state in IN_DOUBT or (placement.state in ARMED and is_past):
                 if not _had_lapsed(placement, mark.at):
                     counts["searched" if _doubt(changes, placement) else "person"] += 1
+                elif is_recent:
+                    changes.note(placement, Event.LOOKED, _RETRIED)
             elif not is_past:
                 _look_first(changes, placement, mark.at)
                 if placement.cause == Cause.PAUSED and not placement_hold(
@@ -87,9 +92,11 @@ def handover_finish() -> Counter[str]:
                 ):
                     changes.move(placement, State.SCHEDULED, Event.UNBLOCKED)
                 counts["scheduled"] += placement.state in ARMED
-            elif placement.state == State.DRAFT and placement.window_end + _LOOK_AHEAD > mark.at:
+            elif placement.state == State.DRAFT and is_recent:
                 changes.set(placement, reason=_DRAFT, overdue_since=placement.since)
                 counts["drafts"] += 1
+            elif is_recent:  # in the ledger, as its reason says why it stopped
+                changes.note(placement, Event.LOOKED, _RETRIED)
         # The slots so far were the old installation's.
         Queue.objects.filter(recorded_to__lt=until).update(recorded_to=until)
         Queue.objects.update(plan_at=changes.now)
@@ -184,6 +191,11 @@ def _keep_paused(instance: Pause | Exemption, **kwargs: Any) -> None:
 
 @check
 def _drafts_in_doubt(batch: Batch) -> None:
-    for item in batch.items.values():
-        if item.placement.reason == _DRAFT:
-            item.warn("It may be out already", f"{_DRAFT} Look on the network first.", grave=True)
+    causes = {pk: _DRAFT for pk, item in batch.items.items() if item.placement.reason == _DRAFT}
+    for ids in batches([pk for pk, item in batch.items.items() if item.placement.overdue_since]):
+        noted = LedgerEntry.objects.filter(placement__in=ids, reason=_RETRIED)
+        causes |= dict(noted.values_list("placement", "reason"))
+    for pk, cause in causes.items():
+        batch.items[pk].warn(
+            "It may be out already", f"{cause} Look on the network first.", grave=True
+        )

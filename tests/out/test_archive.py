@@ -14,6 +14,7 @@ from django.db import connection
 
 from campaigns import clocks
 from campaigns.arming import sequences_arm
+from campaigns.editing import placement_reopen
 from campaigns.ledger import changing
 from campaigns.models import Placement, Release, Sequence
 from campaigns.models.feeds import Feed
@@ -362,3 +363,14 @@ def test_it_moves_from_sqlite_to_this_database(move, network, processes, tmp_pat
     publish_due()
     assert move.fields("state", "remote_id") == [("published", post.id)]
     assert network.count("publish") == 1
+
+
+def test_review_warns_of_what_may_have_been_tried_again_over_there(move, network):
+    advance(failed := armed(connect(network, "telegram")), "failed")
+    move.export_archive()
+    move.empty()
+    move.restore()
+    move.run("take_over")
+    with changing(TESTER) as changes:
+        placement_reopen(changes, fresh(failed))
+    assert "may have been tried again" in str(sequence_review(failed.sequence).warnings)
