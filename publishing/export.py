@@ -20,6 +20,11 @@ _RAW = re.compile("[\x7f-\x9f\u2028\u2029]")
 _FORMULA = r"[\t\r\n]|\s*[-=+@＝＋－＠]"
 # Excel would round a long id, drop the zeros of 007, and take 1/2 for a date.
 _NUMBER = r"[\d(.$€£][\d\s.,:/%eE+()-]*\Z"
+_MONTH = (
+    "(?i:jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    "|oct(ober)?|(nov|dec)(ember)?)"
+)
+_DATE = rf"(\d\d?[ /-]{_MONTH}|{_MONTH}[ /-]\d)[\d\s,:/-]*\Z"
 
 
 def _as_jsonl(records: Iterable[Record]) -> Iterator[str]:
@@ -51,7 +56,7 @@ FORMATS: dict[str, Callable[[Iterable[Record]], Iterator[str]]] = {
     "jsonl": _as_jsonl,
     "csv": _as_csv,
     # Excel needs the byte order mark to read UTF-8. A script would take it for part of a name.
-    "excel": partial(_as_csv, start="\ufeff", misread=f"{_FORMULA}|{_NUMBER}"),
+    "excel": partial(_as_csv, start="\ufeff", misread=f"{_FORMULA}|{_NUMBER}|{_DATE}"),
 }
 
 

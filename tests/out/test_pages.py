@@ -55,7 +55,7 @@ def test_days_are_those_of_the_zone(account, reader, tmp_path):
 
 
 def test_excel_gets_text_a_first_comment_and_only_reported_counts(account, reader):
-    placement = armed(account, "=Café", thread=["Two"], first_comment="Sources", occurrence="1/2")
+    placement = armed(account, "=Café", thread=["Two"], first_comment="May 2027", occurrence="1/2")
     advance(placement, "published", remote_id="113456789012345678")
     now = clocks.now()
     Result.objects.create(
@@ -72,7 +72,7 @@ def test_excel_gets_text_a_first_comment_and_only_reported_counts(account, reade
     assert {
         "text": "'=Café",
         "thread": '["Two"]',
-        "first_comment": "Sources",
+        "first_comment": "'May 2027",
         "occurrence": "'1/2",
         "remote_id": "'113456789012345678",
         "withdrawn": "false",
