@@ -26,11 +26,13 @@ class _Reader(ExcelReader):
     def read_strings(self) -> None:
         """openpyxl's own half undoes the escapes, which would turn sea_x1080_.jpg into another."""
         self.shared_strings: list[str] = []
-        if part := self.package.find(SHARED_STRINGS):
+        package: Any = self.package
+        if part := package.find(SHARED_STRINGS):
             with self.archive.open(part.PartName[1:]) as source:
                 for _, node in iterparse(source):
                     if node.tag == f"{{{SHEET_MAIN_NS}}}si":
-                        self.shared_strings.append(Text.from_tree(node).content)
+                        text: Any = Text.from_tree(node)
+                        self.shared_strings.append(text.content)
                         node.clear()
 
 
