@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from campaigns.models import Placement
 from tests.browser import chromium, faults, log_in
 from tests.factories import add_picture, armed, image_bytes
-from tests.processes import ROOT
+from tests.processes import ROOT, program
 
 CHECKS = ",".join(
     [
@@ -23,6 +23,7 @@ CHECKS = ",".join(
 
 
 def test_the_manuals_examples_run_and_can_be_run_again(live_server, chief, account, tmp_path):
+    program("jq"), program("curl")
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
     (tmp_path / "sea.png").write_bytes(image_bytes())
     env = {"PATH": os.environ["PATH"], "API": f"{live_server.url}/api/v1", "TOKEN": chief.token}
