@@ -16,16 +16,15 @@ from django.db import connection
 
 from campaigns import clocks
 from campaigns.models import LedgerEntry, Placement
-from campaigns.states import STOPPED, Event, State
+from campaigns.states import Event, State
 from channels.providers import PROVIDERS
 from channels.sandbox import Fault, Sandbox
 from tests.chaos.mayhem import Mayhem
-from tests.chaos.verdict import for_a_person, verdict
+from tests.chaos.verdict import REPORTED, for_a_person, verdict
 from tests.contents import Shape, release_with
 from tests.factories import connect
 
 FAULT_RATE = 0.25
-REPORTED = (*STOPPED, State.UNKNOWN)
 reported = set()
 
 
@@ -94,8 +93,7 @@ def settle(mayhem, seconds):
         mayhem.keep_running()
         rest = Placement.objects.exclude(state=State.PUBLISHED).select_related("account")
         if not rest.exclude(state__in=REPORTED).exists() and all(
-            (str(p.key), p.state) in reported and (p.state in STOPPED or for_a_person(p))
-            for p in rest
+            (str(p.key), p.state) in reported and for_a_person(p) for p in rest
         ):
             break
     while mayhem.frozen:  # what wakes last could still do harm

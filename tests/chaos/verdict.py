@@ -8,10 +8,17 @@ from campaigns.states import STOPPED, State
 from publishing.models import Attempt
 from tests.contents import as_planned, proves_absence
 
+REPORTED = (*STOPPED, State.UNKNOWN, State.BLOCKED)
+
 
 def for_a_person(placement):
-    """Unknown, on a network that cannot prove that it is not there."""
-    return placement.state == State.UNKNOWN and not proves_absence(placement)
+    """Stopped, or unknown on a network that cannot prove that it is not there."""
+    if placement.state == State.BLOCKED:
+        # A lost answer to a renewal spends X's only refresh token. No other account may be lost.
+        return placement.account.network == "x"
+    if placement.state == State.UNKNOWN:
+        return not proves_absence(placement)
+    return placement.state in STOPPED
 
 
 def verdict(network, reported):
@@ -32,7 +39,7 @@ def verdict(network, reported):
         posts, ids = [copies[0] for copies in takewhile(bool, parts)], recorded[placement.pk]
         told = (str(placement.key), state) in reported
         found = {
-            "lost": not (state == State.PUBLISHED or (state in (*STOPPED, State.UNKNOWN) and told)),
+            "lost": not (state == State.PUBLISHED or (told and for_a_person(placement))),
             "unknown where absence can be proved": state == State.UNKNOWN
             and not for_a_person(placement),
             "early": any(post.created_at < placement.instant.timestamp() for post in posts),
