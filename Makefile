@@ -4,6 +4,9 @@ SANDBOX_PORT ?= 8100
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
+# The tests start hundreds of processes, and each would compile the product again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-postgres test-real lint chaos bench
 
 # In a home of its own, whatever this shell says about a real installation.

@@ -15,10 +15,12 @@ from tests.processes import Processes
 def pytest_collection_modifyitems(items):
     """On PostgreSQL, leave out what cannot differ there. No provider touches the database."""
     if connection.vendor == "postgresql":
-        items[:] = [i for i in items if _uses_database(i) and not i.get_closest_marker("network")]
+        items[:] = filter(_tries_the_database, items)
 
 
-def _uses_database(item):
+def _tries_the_database(item):
+    if item.get_closest_marker("network") or item.get_closest_marker("browser"):
+        return False
     return item.get_closest_marker("django_db") or {"db", "transactional_db"} & {*item.fixturenames}
 
 

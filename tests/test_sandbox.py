@@ -469,6 +469,7 @@ def test_a_new_simulator_has_its_own_paths_state_and_services(monkeypatch, tmp_p
         assert net.posts()[0].video.data == clip_bytes()
 
 
+@pytest.mark.browser
 def test_a_person_rehearses_in_a_browser(net):
     from playwright.sync_api import expect, sync_playwright
 

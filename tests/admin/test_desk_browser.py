@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
+import pytest
 from django.db import connection
 from playwright.sync_api import expect
 
@@ -26,6 +27,7 @@ def retitle(title):
         elsewhere.submit(update).result()
 
 
+@pytest.mark.browser
 def test_dragging_and_refreshing(live_server, editor, approver, bluesky):
     first, second = (armed(bluesky, at=datetime(2099, 3, 3, hour, 30)) for hour in (1, 2))
     for day in range(6):

@@ -97,6 +97,7 @@ def test_it_is_for_editors_and_an_upload_is_its_owners(client, upload, viewer, a
     assert not Placement.objects.exists()
 
 
+@pytest.mark.browser
 def test_from_a_dropped_file_to_review(live_server, editor, masto):
     errors = []
     with chromium() as browser:

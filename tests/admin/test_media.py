@@ -174,6 +174,7 @@ PASTE = """([type, bytes]) => {
 
 
 @pytest.mark.urls(__name__)
+@pytest.mark.browser
 def test_uploading_playing_and_choosing_in_a_browser(live_server, editor):
     fetched, errors = stored("fetched", alt=MARKUP), []
     files = {"sea.png": image_bytes(), "notes.png": b"words", "clip.mp4": video_bytes(seconds=3)}

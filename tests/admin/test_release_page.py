@@ -183,6 +183,7 @@ def test_markup_stays_text(approver, mastodon):
         assert "javascript:" not in page.markup
 
 
+@pytest.mark.browser
 def test_an_approver_reads_a_history_and_withdraws(live_server, approver, mastodon, network):
     placement = armed(mastodon, thread=["Two"])
     publish_due()

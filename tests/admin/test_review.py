@@ -196,6 +196,7 @@ def test_its_queries_do_not_grow(approver, mastodon, bluesky):
     assert counts[1] <= counts[0]
 
 
+@pytest.mark.browser
 def test_a_duplicate_is_accepted_on_a_phone(live_server, approver, mastodon):
     armed(mastodon, at=NINE)
     again, errors = draft(mastodon, at=NINE), []

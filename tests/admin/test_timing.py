@@ -145,6 +145,7 @@ def test_whoever_changed_a_rule_is_no_second_person(settings, editor, approver, 
     assert "approver wrote or edited its rule" in page.text
 
 
+@pytest.mark.browser
 def test_in_a_browser(live_server, editor, mastodon, bluesky):
     errors, release = [], make_release()
     addresses = [url(SequenceTemplate, "add"), url(release), url(Recurrence, "add")]

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from campaigns.compose import placement_content
@@ -14,6 +15,7 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+@pytest.mark.browser
 def test_from_a_link_to_a_submitted_sequence(live_server, editor, network, mastodon, bluesky):
     other = connect(network, "mastodon", "other")
     Person.objects.create(name="Ada", handles={"mastodon": "@ada@social.example"})

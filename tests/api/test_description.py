@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from campaigns.models import Placement
@@ -63,6 +64,7 @@ def test_schemathesis_finds_nothing(live_server, chief, placement, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.browser
 def test_a_token_is_made_and_tried_in_a_browser_under_the_csp(live_server, editor, account):
     errors = []
     with chromium() as browser:

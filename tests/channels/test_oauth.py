@@ -161,6 +161,7 @@ def test_the_right_to_add_is_checked_again_on_return(client, network, viewer):
     assert not Account.objects.exists()
 
 
+@pytest.mark.browser
 def test_a_person_signs_in_from_a_browser(live_server, admin_client, network, settings):
     network.add_account("mastodon", "news")
     session = admin_client.cookies[settings.SESSION_COOKIE_NAME]

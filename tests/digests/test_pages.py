@@ -53,6 +53,7 @@ def test_a_viewer_sees_it_and_changes_nothing(client, viewer, editor, rule, publ
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.browser
 def test_an_editor_puts_a_digest_together_in_a_browser(live_server, editor, rule, publish):
     publish("Why the sea is late", "On salt", "Foam")
     errors = []

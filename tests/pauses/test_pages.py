@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from django.template import RequestContext, Template
 from django.urls import reverse
 from playwright.sync_api import expect
@@ -80,6 +81,7 @@ def test_choices_survive_turning_the_page_and_a_replay_does_nothing(
     assert (fresh(first).state, fresh(second).state) == ("cancelled", "scheduled")
 
 
+@pytest.mark.browser
 def test_pause_let_through_and_resume_on_a_phone(live_server, network, approver):
     account = connect(network)
     titles = ("Joke", "Essay", "News")

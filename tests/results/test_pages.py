@@ -146,6 +146,7 @@ def test_more_posts_cost_no_more_queries(posts, network, run, client, viewer):
     assert queries() == before
 
 
+@pytest.mark.browser
 def test_in_a_browser(live_server, posts, viewer):
     errors = []
     with chromium() as browser:

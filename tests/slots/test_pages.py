@@ -64,6 +64,7 @@ def test_a_pool_is_made_worded_and_stopped(client, account, editor, viewer):
     assert client.post(address, {"act": "restart"}).status_code == 403
 
 
+@pytest.mark.browser
 def test_reordering_and_a_pool_in_a_browser(live_server, network, approver):
     account = connect(network, zone="Europe/London")
     slots_set(account, "Mon 09:00", approver)
