@@ -3,12 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
-from functools import reduce
-from operator import or_
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import Count, Q, QuerySet, Value
+from django.db.models import Count, QuerySet, Value
 
 from campaigns.admin.calendar.choices import Choices
 from campaigns.models import Placement, Release
@@ -72,8 +70,8 @@ def _ids(rows: QuerySet[Placement]) -> Any:
     return rows.order_by("instant", "pk").values("pk")
 
 
-def _load(match: Q) -> list[Placement]:
-    rows = Placement.objects.filter(match).order_by("instant", "pk").select_related("release")
+def _load(ids: Any) -> list[Placement]:
+    rows = Placement.objects.filter(pk__in=ids).order_by("instant", "pk").select_related("release")
     own = ["account", "instant", "zone", "state", "cause", "verified", "withdrawn", "version"]
     return list(rows.only(*own, "sequence", "parts_out", "release__title"))
 
@@ -102,7 +100,9 @@ def days_capped(choices: Choices, accounts: list[Account]) -> list[Day]:
     firsts = [_ids(rows)[: PER_DAY[choices.view]] for rows in each]
     if choices.moved:
         firsts.append(_ids(_between(choices, dates[0], dates[-1]).filter(pk=choices.moved)))
-    days = _fill(choices, _load(reduce(or_, (Q(pk__in=ids) for ids in firsts))), accounts)
+    # Not joined by OR, for which PostgreSQL reads the whole table.
+    one, *others = (Placement.objects.filter(pk__in=ids).values_list("pk") for ids in firsts)
+    days = _fill(choices, _load([pk for (pk,) in one.union(*others, all=True)]), accounts)
     if choices.view == "month":
         for day in days:
             later = day.runs[RUNS_PER_DAY:]
@@ -122,6 +122,6 @@ def days_listed(choices: Choices, accounts: list[Account]) -> tuple[list[Day], b
     """One page of the list, and whether there is another."""
     dates, start = choices.days, (choices.page - 1) * PER_PAGE
     ids = _ids(_between(choices, dates[0], dates[-1]))[start : start + PER_PAGE + 1]
-    placements = _load(Q(pk__in=ids))
+    placements = _load(ids)
     days = _fill(choices, placements[:PER_PAGE], accounts)
     return [day for day in days if day.runs], len(placements) > PER_PAGE
