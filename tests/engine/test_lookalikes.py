@@ -11,6 +11,7 @@ from campaigns.ledger import changing
 from campaigns.models import Placement
 from campaigns.states import Event
 from channels.providers.mastodon import Mastodon
+from channels.providers.mastodon.text import is_another
 from channels.sandbox import Fault
 from publishing import repair
 from tests.factories import TESTER, add_picture, armed, connect, fresh, image_bytes, make_release
@@ -111,3 +112,26 @@ def test_a_look_that_cannot_prove_absence_does_not_record_it(network, run, monke
     placement = armed(connect(network))
     run(after=600)
     assert not placement.ledger.filter(event=Event.ABSENT).exists()
+
+
+def test_a_search_makes_no_call_for_posts_that_are_plainly_others(network, run):
+    placement = armed(connect(network), "Issue 7 is out")
+    network.fail(Fault.LOSE_REPLY)
+    run()
+    for text in ("Issue 8 is out", "Our office is closed over the holiday weekend"):
+        network.add_post("mastodon", text)
+    run(after=30)
+    assert fresh(placement).state == "published"
+    assert [call.path for call in network.calls if call.path.endswith("/source")] == []
+
+
+@pytest.mark.parametrize(
+    ("ours", "shown"),
+    [
+        ("1. **Tides**\n2. _Salt_ roads", "Tides Salt roads"),
+        ("Read https://example.org/2027/tides", "Read example.org/202…"),
+        ("Thanks @ann@one.example :wave:", "Thanks @ann"),
+    ],
+)
+def test_a_rewritten_text_is_not_taken_for_another(ours, shown):
+    assert not is_another(ours, shown)

@@ -12,6 +12,8 @@ from typing import Any
 from urllib.parse import urlsplit
 from uuid import uuid5
 
+import regex
+
 from channels.content import Content, StoredFile
 from channels.failures import Credential, Failure, NotSent, RateLimit, Rejected, Unknown
 from channels.http import Reply, form_body
@@ -275,9 +277,12 @@ class Mastodon(OAuthProvider):
         # A mention is shown without its server, so two different ones can look alike.
         if looks_alike and words.displayed(text) == words.squeezed(text):
             return True
+        spaced = words.visible(regex.sub(r"<(?=br|p|li|/t[dh])", " <", status["content"]))
+        # Or a busy account's search would need a call for each post, and fail if any one did.
+        if not looks_alike and words.is_another(text, spaced):
+            return False
         reply = self._call("GET", f"/api/v1/statuses/{segment(str(status['id']))}/source")
         if reply.status in (404, 405, 501):
-            spaced = words.visible(status["content"].replace("<br", " <br").replace("<p", " <p"))
             return looks_alike or (None if words.resembles(text, spaced) else False)
         return words.squeezed(self._ok(reply).json()["text"]) == words.squeezed(text)
 

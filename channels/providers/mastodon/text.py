@@ -75,6 +75,14 @@ def displayed(text: str) -> str:
     return squeezed(_local_mentions(text))
 
 
+def is_another(ours: str, theirs: str) -> bool:
+    """A server may drop and decorate, but adds neither numbers nor prose."""
+    numbers, its_words = _words(theirs)
+    ours = ours.casefold()
+    foreign = sum(word not in ours for word in its_words)
+    return any(number not in ours for number in numbers) or foreign > max(3, len(its_words) / 2)
+
+
 def resembles(ours: str, theirs: str) -> bool:
     """Whether Markdown, emoticons or shortened links could have turned one text into the other."""
     a, b = _words(ours), _words(theirs)
