@@ -9,7 +9,6 @@ from channels import vault
 from channels.errors import FieldRefused
 from channels.models import Account
 from channels.providers.base import Provider
-from channels.providers.emails import EmailProvider
 from channels.providers.types import Login
 
 _OURS = ("callback_secret", "given")  # stored among the secrets, and never asked for
@@ -45,8 +44,7 @@ def login_merge(kind: type[Provider], existing: Account | None, given: Mapping[s
         elif setting.required:
             raise FieldRefused(name, f"{kind.title} needs the {setting.label.lower()}.")
     login = Login(server, settings, secrets)
-    if issubclass(kind, EmailProvider):
-        kind.login_check(login)
+    kind.login_check(login)
     return login
 
 

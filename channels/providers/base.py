@@ -60,6 +60,10 @@ class Provider(ABC):
         """The `server` setting as it is stored. Raises FieldRefused."""
         return http.server_url(typed)
 
+    @classmethod  # noqa: B027
+    def login_check(cls, login: Login) -> None:
+        """Raises FieldRefused for a setting that cannot be right."""
+
     # Checking copy
 
     @property

@@ -2,7 +2,7 @@
 
 from channels.errors import FieldRefused
 from channels.providers.base import Provider
-from channels.providers.reports import report_secret
+from channels.providers.reports import signing_secret
 from channels.providers.types import Abilities, Login, Session, Setting
 
 EMAIL = Abilities(
@@ -30,7 +30,6 @@ class EmailProvider(Provider):
 
     @classmethod
     def login_check(cls, login: Login) -> None:
-        """Raises FieldRefused for a setting that cannot be right."""
         if login.settings.get(REPORTS.name, "no").lower() not in ("yes", "no"):
             raise FieldRefused(REPORTS.name, "This must be yes or no.")
 
@@ -39,4 +38,4 @@ class EmailProvider(Provider):
         wanted = self.login.settings.get(REPORTS.name, "no").lower() == "yes"
         if wanted == bool(self.login.secrets.get("callback_secret")):
             return Session()
-        return Session({"callback_secret": report_secret() if wanted else ""})
+        return Session({"callback_secret": signing_secret() if wanted else ""})

@@ -18,7 +18,7 @@ class Report:
     delivery: str  # delivered, bounced or seen
 
 
-def report_secret() -> str:
+def signing_secret() -> str:
     return f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
 
 

@@ -1,7 +1,5 @@
 """The sandbox's own network: chunked uploads, a draft as the stored handle, and callbacks."""
 
-import base64
-import secrets
 from collections.abc import Collection
 from datetime import datetime
 from functools import partial
@@ -13,6 +11,7 @@ from channels.failures import AlreadyExists, Credential, RateLimit, Rejected, Un
 from channels.http import Reply, file_body
 from channels.providers.base import Provider, count, segment, web_address
 from channels.providers.chunks import Advance, Chunk
+from channels.providers.reports import signing_secret
 from channels.providers.types import (
     Abilities,
     Counts,
@@ -60,8 +59,7 @@ class Sandbox(Provider):
         return Profile(remote_id, remote_id, name, web_address(me.field("url")), session=session)
 
     def subscribe(self, callback_url: str) -> Session:
-        secret = self.login.secrets.get("callback_secret")
-        secret = secret or f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+        secret = self.login.secrets.get("callback_secret") or signing_secret()
         self._call("PUT", "callback", json={"url": callback_url, "secret": secret})
         return Session({"callback_secret": secret})
 

@@ -1,7 +1,5 @@
 """What a person can do with a webhook endpoint and its deliveries."""
 
-import base64
-import secrets
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -16,6 +14,7 @@ from campaigns import clocks
 from channels import vault
 from channels.errors import FieldRefused, Refused
 from channels.http import guard
+from channels.providers.reports import signing_secret
 from publishing.dispatcher import ring
 from publishing.models import Topic, WebhookDelivery, WebhookEndpoint
 
@@ -63,7 +62,7 @@ def endpoint_add(
     url: str, events: Collection[str], name: str = "", enabled: bool = True
 ) -> tuple[WebhookEndpoint, str]:
     """The endpoint and its secret, which is not shown again."""
-    url, secret = endpoint_url(url), _new_secret()
+    url, secret = endpoint_url(url), signing_secret()
     if len(name) > 100 or not name.isprintable():
         raise FieldRefused("name", "The name must be one line of at most 100 characters.")
     endpoint = WebhookEndpoint.objects.create(
@@ -99,7 +98,7 @@ def endpoint_rotate(pk: int) -> str:
     earlier = still_signing(stored, now)
     if "secret" in stored:
         earlier[stored["secret"]] = (now + OVERLAP).isoformat()
-    secret = _new_secret()
+    secret = signing_secret()
     endpoint.sealed = vault.seal(stored | {"secret": secret, "earlier": earlier})
     endpoint.save(update_fields=["sealed"])
     return secret
@@ -128,7 +127,3 @@ def wake() -> None:
     """Unless a task is waiting already: under cron alone, nothing would ever take them."""
     if not OrmQ.objects.filter(lock__lte=timezone.now()).exists():
         ring()
-
-
-def _new_secret() -> str:
-    return f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
